@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+SOURCES := tools engine frontends lowering passes interpreter dialects runtime support
+
+.PHONY: demo test test-all lint bench clean
+
+demo: $(READY)
+	$(BIN)/newel run examples/harn/score.harn --call score 12 3
+
+test: lint
+	$(BIN)/pytest -n auto -m "not system"
+
+# The tests that need valgrind, gdb and mlir-translate. One that lacks its program fails.
+test-all: $(READY)
+	$(BIN)/pytest -n auto -m system
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/basedpyright
+
+bench: $(READY)
+	$(BIN)/python benchmarks/kernels.py
+	$(BIN)/python benchmarks/latency.py
+
+clean:
+	rm -rf .venv build *.egg-info
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python -m compileall -q $(SOURCES)
+	touch $@

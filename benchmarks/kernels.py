@@ -1,0 +1,113 @@
+"""Times each kernel beside its C++ twin, interleaved in one run, and prints ratios.
+
+A kernel is a file in a folder here, with a function `run(n)` and a first line `// n = N => RESULT`.
+Its twin takes N on the command line. Every run of either must give RESULT.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+
+from newel import engine
+
+HERE = Path(__file__).parent
+COMPILERS = {"g++": ["g++"], "clang": ["clang++", *(f"clang++-{n}" for n in range(24, 13, -1))]}
+LEVELS = {"-O2": ["-O2"], "-O3": ["-O3", "-march=native"]}
+TIERS = ("release", "dev")
+
+Contender = Callable[[int], int | float]
+
+
+def find_compilers() -> dict[str, str]:
+    found = {name: next(filter(shutil.which, known), "") for name, known in COMPILERS.items()}
+    if missing := [name for name, command in found.items() if not command]:
+        sys.exit(f"the benchmarks need {' and '.join(missing)} on the PATH")
+    return found
+
+
+def number(text: str) -> int | float:
+    return float(text) if "." in text else int(text)
+
+
+def twin(kernel: Path, command: list[str], executable: Path) -> Contender:
+    source = kernel.with_suffix(".cpp")
+    flags = ["-std=c++20", "-ffp-contract=off"]
+    subprocess.run([*command, *flags, source, "-o", executable], check=True)
+    return lambda size: number(subprocess.check_output([executable, str(size)], text=True))
+
+
+def timed(contender: Contender, size: int) -> tuple[float, int | float]:
+    start = time.perf_counter()
+    result = contender(size)
+    return time.perf_counter() - start, result
+
+
+def measure(kernel: Path, compilers: dict[str, str], rounds: int, small: bool) -> dict[str, float]:
+    """The best time of each contender, less that of starting it on an empty input."""
+    pattern = rf"^// {'small ' if small else ''}n = (\d+) => (\S+)"
+    ((size, expected),) = re.findall(pattern, kernel.read_text(encoding="utf-8"), re.MULTILINE)
+    with tempfile.TemporaryDirectory() as folder:
+        contenders: dict[str, Contender] = {tier: engine.load(kernel, tier).run for tier in TIERS}
+        for name, command in compilers.items():
+            for level, flags in LEVELS.items():
+                executable = Path(folder, name + level)
+                contenders[f"{name} {level}"] = twin(kernel, [command, *flags], executable)
+        times: dict[str, list[float]] = {name: [] for name in contenders}
+        starts: dict[str, list[float]] = {name: [] for name in contenders}
+        for _ in range(rounds):
+            for name, contender in contenders.items():
+                seconds, result = timed(contender, int(size))
+                if result != number(expected):
+                    sys.exit(f"{kernel.stem}: {name} gave {result}, not {expected}")
+                times[name].append(seconds)
+                starts[name].append(timed(contender, 0)[0])
+    return {name: max(min(times[name]) - min(starts[name]), 1e-9) for name in contenders}
+
+
+def ratios(times: dict[str, float]) -> dict[str, float]:
+    best = {level: min(times[f"{name} {level}"] for name in COMPILERS) for level in LEVELS}
+    return {
+        "release/-O2": times["release"] / best["-O2"],
+        "release/-O3": times["release"] / best["-O3"],
+        "dev/-O2": times["dev"] / best["-O2"],
+    }
+
+
+def row(title: str, cells: list[str]) -> None:
+    print(f"{title:<22}{''.join(f'{cell:>12}' for cell in cells)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only kernels whose names contain one of these")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--small", action="store_true", help="use the small size")
+    options, compilers = parser.parse_args(), find_compilers()
+
+    print("Milliseconds, and ratios to the faster compiler. -O3 is with -march=native.")
+    for folder in sorted(path for path in HERE.iterdir() if any(path.glob("*.cpp"))):
+        rows: list[dict[str, float]] = []
+        times: dict[str, float] = {}
+        for kernel in sorted(path for path in folder.iterdir() if path.suffix != ".cpp"):
+            if options.names and not any(name in kernel.stem for name in options.names):
+                continue
+            times = measure(kernel, compilers, options.rounds, options.small)
+            rows.append(ratios(times))
+            if len(rows) == 1:
+                row(f"\n{folder.name:<22}", [*times, *rows[0]])
+            milliseconds = [f"{seconds * 1000:.1f}" for seconds in times.values()]
+            row(kernel.stem, [*milliseconds, *(f"{ratio:.2f}" for ratio in rows[-1].values())])
+        if rows:
+            means = [geometric_mean(it[column] for it in rows) for column in rows[0]]
+            row("geometric mean", [*[""] * len(times), *(f"{mean:.2f}" for mean in means)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Ops, types, attributes and their verifiers, and the means to build them."""

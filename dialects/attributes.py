@@ -1,0 +1,69 @@
+"""Text, names and places in forms that survive xDSL's printer and parser.
+
+xDSL reads a string with non-ASCII text back as bytes, and refuses it in symbols and locations.
+"""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from xdsl.dialects.builtin import BytesAttr, FileLineColLoc, IntAttr, StringAttr, SymbolRefAttr
+from xdsl.ir import Attribute, Operation
+
+from ..support.diagnostics import SourceError
+from ..support.source import Place
+
+TextAttr = StringAttr | BytesAttr
+
+_PRINTABLE = " !#$&'()*+,-./:;<=>?@[]^_`{|}~"
+
+
+def text_attr(text: str) -> TextAttr:
+    return StringAttr(text) if text.isascii() else BytesAttr(text.encode())
+
+
+def text_of(attribute: Attribute) -> str:
+    assert isinstance(attribute, TextAttr)
+    data = attribute.data
+    return data if isinstance(data, str) else data.decode(errors="replace")
+
+
+def symbol_name(name: str) -> str:
+    """A user's name as a symbol. Different names give different symbols."""
+    return re.sub(r"[^A-Za-z0-9_]", lambda match: f"${ord(match[0]):x}$", name)
+
+
+@lru_cache(maxsize=4096)
+def symbol_reference(name: str) -> SymbolRefAttr:
+    return SymbolRefAttr(name)
+
+
+def callee_name(op: Operation) -> str | None:
+    """The function that a call or an export refers to."""
+    callee = op.properties.get("callee")
+    return callee.root_reference.data if isinstance(callee, SymbolRefAttr) else None
+
+
+@lru_cache(maxsize=64)
+def _file_attr(name: str) -> StringAttr:
+    return StringAttr(quote(name, safe=_PRINTABLE, errors="surrogateescape"))
+
+
+def location(place: Place) -> FileLineColLoc:
+    return FileLineColLoc(_file_attr(place.file), IntAttr(place.line), IntAttr(place.column))
+
+
+def place_of(op: Operation) -> Place | None:
+    where = op.location
+    if not isinstance(where, FileLineColLoc):
+        return None
+    file = unquote(where.filename.data, errors="surrogateescape")
+    return Place(file, where.line.data, where.column.data)
+
+
+def error_at(op: Operation, message: str, help: str = "") -> SourceError:
+    """An error at an op, or at the nearest op around it that has a place."""
+    holder: Operation | None = op
+    while holder is not None and place_of(holder) is None:
+        holder = holder.parent_op()
+    return SourceError(message, place_of(holder) if holder else None, help=help)

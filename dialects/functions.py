@@ -1,0 +1,57 @@
+"""Making and finding the functions of a module."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, StringAttr
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Operation, Region
+
+from .builder import NOWHERE
+from .check import UNCOUNTED
+
+PRIVATE = StringAttr("private")
+
+
+def new_function(
+    name: str,
+    inputs: Sequence[Attribute],
+    outputs: Sequence[Attribute],
+    location: LocationAttr = NOWHERE,
+    *,
+    public: bool = False,
+    declaration: bool = False,
+) -> FuncOp:
+    """A function with an empty entry block, or if it is only a declaration with none."""
+    properties: dict[str, Attribute] = {
+        "sym_name": StringAttr(name),
+        "function_type": FunctionType.from_lists(inputs, outputs),
+    }
+    if not public:
+        properties["sym_visibility"] = PRIVATE
+    body = Region() if declaration else Region(Block(arg_types=inputs))
+    return FuncOp.create(properties=properties, regions=[body], location=location)
+
+
+def functions_of(module: ModuleOp) -> dict[str, FuncOp]:
+    return {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp)}
+
+
+def entry_block(function: FuncOp) -> Block:
+    block = function.regions[0].first_block
+    assert block is not None
+    return block
+
+
+def is_private(function: FuncOp) -> bool:
+    return function.properties.get("sym_visibility") == PRIVATE
+
+
+def is_tail_call(op: Operation) -> bool:
+    """Whether the call replaces its caller, in every tier."""
+    following = op.next_op
+    return (
+        UNCOUNTED in op.attributes
+        and isinstance(op, CallOp)
+        and isinstance(following, ReturnOp)
+        and tuple(following.operands) == tuple(op.results)
+    )

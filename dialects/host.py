@@ -1,0 +1,114 @@
+"""The `host` dialect: what a program offers to whoever runs it, and what it writes."""
+
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, SymbolRefAttr, UnitAttr, i64
+from xdsl.ir import Attribute, Dialect
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    opt_prop_def,
+    prop_def,
+    traits_def,
+    var_operand_def,
+)
+from xdsl.traits import HasParent
+from xdsl.utils.exceptions import VerifyException
+
+from ..runtime import values
+from ..runtime.subset import symbol
+from .attributes import TextAttr, symbol_name, symbol_reference, text_attr, text_of
+from .check import is_scalar
+from .traits import integer_width
+
+PRINTER = "host.printer"
+"""On a module: the symbol of the `Printer` that writes its values."""
+
+
+def printer_of(module: ModuleOp) -> str:
+    named = module.attributes.get(PRINTER)
+    return symbol(values.write_value) if named is None else text_of(named)
+
+
+def kind_of(type: Attribute) -> int:
+    """The run-time kind of a scalar type."""
+    width = integer_width(type)
+    return values.FLOAT if width is None else values.BOOL if width == 1 else values.INT
+
+
+@irdl_op_definition
+class ExportOp(IRDLOperation):
+    """Lets `--call`, Python and C call a function: `host.export "add" = @add ["a", "b"]`.
+
+    Exports may share a name if they differ in their number of parameters or in these flags:
+
+    - `main`: the program's entry point. Its result, if it has one, is the exit status.
+    - `resume`: what runs the call again after the export without this flag has deopted.
+    - `tagged`: the function's two results are the kind and the bits of one value.
+
+    With `as "name"` it is also a C function of that name.
+    """
+
+    name = "host.export"
+    export_name = prop_def(TextAttr)
+    callee = prop_def(SymbolRefAttr)
+    parameters = prop_def(ArrayAttr[TextAttr])
+    main = opt_prop_def(UnitAttr)
+    resume = opt_prop_def(UnitAttr)
+    tagged = opt_prop_def(UnitAttr)
+    c_name = opt_prop_def(StringAttr)
+
+    traits = traits_def(HasParent(ModuleOp))
+    assembly_format = (
+        "$export_name `=` $callee $parameters (`main` $main^)? (`resume` $resume^)?"
+        " (`tagged` $tagged^)? (`as` $c_name^)? attr-dict"
+    )
+
+    @classmethod
+    def of(
+        cls, name: str, callee: str, parameters: list[str], main: bool = False, resume: bool = False
+    ) -> "ExportOp":
+        flags = {flag: UnitAttr() for flag, on in (("main", main), ("resume", resume)) if on}
+        return cls.create(
+            properties={
+                "export_name": text_attr(name),
+                "callee": symbol_reference(callee),
+                "parameters": ArrayAttr([text_attr(parameter) for parameter in parameters]),
+                **flags,
+            }
+        )
+
+    def entry_symbol(self, resume: bool | None = None) -> str:
+        """The symbol of this export's `Entry`, or of the one that differs from it in `resume`."""
+        resumes = self.resume is not None if resume is None else resume
+        name = f"{symbol_name(text_of(self.export_name))}.{len(self.parameters)}"
+        return f"newel.{'resume' if resumes else 'entry'}.{'main' if self.main else name}"
+
+
+@irdl_op_definition
+class WriteOp(IRDLOperation):
+    """Writes a scalar with the module's printer: `host.write %x : f64`.
+
+    Two `i64`s are the kind and the bits of a tagged value.
+    """
+
+    name = "host.write"
+    value = var_operand_def()
+
+    assembly_format = "$value attr-dict `:` type($value)"
+
+    def verify_(self) -> None:
+        types = tuple(self.operand_types)
+        if types != (i64, i64) and not (len(types) == 1 and is_scalar(types[0])):
+            raise VerifyException("expected one scalar, or the kind and bits of a tagged value")
+
+
+@irdl_op_definition
+class WriteTextOp(IRDLOperation):
+    """Writes constant text: `host.write_text "total: "`."""
+
+    name = "host.write_text"
+    text = prop_def(TextAttr)
+
+    assembly_format = "$text attr-dict"
+
+
+Host = Dialect("host", [ExportOp, WriteOp, WriteTextOp])

@@ -1,0 +1,16 @@
+"""xDSL's `llvm` dialect, with the ops that it lacks under MLIR's names."""
+
+from xdsl.dialects import llvm
+from xdsl.ir import Dialect
+from xdsl.irdl import irdl_op_definition
+
+BRANCH_WEIGHTS = "branch_weights"
+"""On `llvm.cond_br`: how often each side is taken."""
+
+
+@irdl_op_definition
+class UIToFPOp(llvm.GenericCastOp):
+    name = "llvm.uitofp"
+
+
+LLVM = Dialect("llvm", [*llvm.LLVM.operations, UIToFPOp], list(llvm.LLVM.attributes))

@@ -1,0 +1,141 @@
+"""The `raw` dialect: unchecked memory and function pointers, for the run-time library."""
+
+from xdsl.dialects.builtin import I64, IntegerAttr, SymbolRefAttr, i64
+from xdsl.dialects.builtin import DenseArrayBase as Table
+from xdsl.ir import Dialect, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_attr_definition,
+    irdl_op_definition,
+    operand_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
+
+
+@irdl_attr_definition
+class PointerType(ParametrizedAttribute, TypeAttribute):
+    name = "raw.ptr"
+
+
+POINTER = PointerType()
+
+
+@irdl_op_definition
+class NullOp(IRDLOperation):
+    """The null pointer."""
+
+    name = "raw.null"
+    result = result_def(POINTER)
+
+    traits = traits_def(Pure())
+    assembly_format = "attr-dict"
+
+
+@irdl_op_definition
+class TableOp(IRDLOperation):
+    """The address of constant integers: `raw.table array<i8: 104, 105>`."""
+
+    name = "raw.table"
+    items = prop_def(Table)
+    result = result_def(POINTER)
+
+    traits = traits_def(Pure())
+    assembly_format = "$items attr-dict"
+
+
+@irdl_op_definition
+class StackOp(IRDLOperation):
+    """Uninitialised bytes, one lot for each call of the function: `raw.stack 16`."""
+
+    name = "raw.stack"
+    size = prop_def(IntegerAttr[I64])
+    result = result_def(POINTER)
+
+    assembly_format = "$size attr-dict"
+
+
+@irdl_op_definition
+class OffsetOp(IRDLOperation):
+    """The address some bytes further on: `raw.offset %p, %bytes`."""
+
+    name = "raw.offset"
+    pointer = operand_def(POINTER)
+    bytes = operand_def(i64)
+    result = result_def(POINTER)
+
+    traits = traits_def(Pure())
+    assembly_format = "$pointer `,` $bytes attr-dict"
+
+
+@irdl_op_definition
+class AddressOp(IRDLOperation):
+    """A pointer as an integer: `raw.address %p`."""
+
+    name = "raw.address"
+    pointer = operand_def(POINTER)
+    result = result_def(i64)
+
+    traits = traits_def(Pure())
+    assembly_format = "$pointer attr-dict"
+
+
+@irdl_op_definition
+class LoadOp(IRDLOperation):
+    """`%x = raw.load %p : i64`"""
+
+    name = "raw.load"
+    pointer = operand_def(POINTER)
+    result = result_def()
+
+    traits = traits_def(MemoryReadEffect())
+    assembly_format = "$pointer attr-dict `:` type($result)"
+
+
+@irdl_op_definition
+class StoreOp(IRDLOperation):
+    """`raw.store %x, %p : i64`"""
+
+    name = "raw.store"
+    value = operand_def()
+    pointer = operand_def(POINTER)
+
+    traits = traits_def(MemoryWriteEffect())
+    assembly_format = "$value `,` $pointer attr-dict `:` type($value)"
+
+
+@irdl_op_definition
+class FunctionOp(IRDLOperation):
+    """The address of a function that neither fails nor writes: `raw.function @f`."""
+
+    name = "raw.function"
+    callee = prop_def(SymbolRefAttr)
+    result = result_def(POINTER)
+
+    traits = traits_def(Pure())
+    assembly_format = "$callee attr-dict"
+
+
+@irdl_op_definition
+class CallOp(IRDLOperation):
+    """A call through a pointer: `%r = raw.call %f(%x) : (i64) -> i64`."""
+
+    name = "raw.call"
+    function = operand_def(POINTER)
+    arguments = var_operand_def()
+    values = var_result_def()
+
+    assembly_format = (
+        "$function `(` $arguments `)` attr-dict `:` functional-type($arguments, $values)"
+    )
+
+
+Raw = Dialect(
+    "raw",
+    [NullOp, TableOp, StackOp, OffsetOp, AddressOp, LoadOp, StoreOp, FunctionOp, CallOp],
+    [PointerType],
+)

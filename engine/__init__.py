@@ -1,0 +1,37 @@
+"""Newel from Python: `load(path).score(12, 3)`. docs/python.md is the guide."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..support.diagnostics import NewelError, SourceError, Trap, UsageError
+
+if TYPE_CHECKING:
+    from .builds import build
+    from .compiler import check
+    from .program import Program, call, compile_module, load, load_source, run
+    from .runner import Outcome
+
+__all__ = [
+    "NewelError",
+    "Outcome",
+    "Program",
+    "SourceError",
+    "Trap",
+    "UsageError",
+    "build",
+    "call",
+    "check",
+    "compile_module",
+    "load",
+    "load_source",
+    "run",
+]
+
+_HOMES = {"build": "builds", "check": "compiler", "Outcome": "runner"}
+
+
+def __getattr__(name: str) -> Any:
+    # A cached run must not pay for importing the compiler.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES.get(name, 'program')}", __name__), name)

@@ -1,0 +1,149 @@
+"""Ahead-of-time builds: executables, objects, libraries, and their code as text."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import StringAttr
+
+from ..dialects.host import ExportOp
+from ..frontends.language import ENTRY_POINT
+from ..support.diagnostics import Diagnostic, NewelError, RefusedError, UsageError
+from . import c_header, compiler, registry
+from .files import write_output
+from .library import library_module, modules_of, with_needs
+from .machine_code import Cpu
+from .runner import unknown_function
+from .units import EMITS, Emit, Origin
+
+
+def build(
+    path: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    emit: Emit = "exe",
+    cpu: Cpu = "baseline",
+    functions: Sequence[str] = (),
+) -> list[Diagnostic]:
+    """Build a file, and give its warnings. Nothing is written unless the whole build succeeds.
+
+    An executable runs the entry point. `obj` and `so` hold a C function for each of `functions`,
+    by default all, and come with a header beside `output`. `asm` and `llvm` hold both.
+    """
+    if emit not in EMITS or cpu not in ("native", "baseline"):
+        raise UsageError(f"cannot emit {emit!r} for the CPU {cpu!r}")
+    if functions and emit == "exe":
+        raise UsageError("an executable exports no functions; it runs the entry point")
+    origin, output = Origin.of_file(path), Path(output)
+    header = output.with_suffix(".h") if emit in ("obj", "so") and output.name else None
+    _check_destinations(Path(path), output, header)
+
+    with compiler.compiling(origin):
+        module, remarks, refused = compiler.translate(origin)
+        exports = compiler.exports_of(module)
+        names = _names_to_build(origin, exports, refused, emit, functions)
+        symbols = _assign_c_names(exports, names, registry.language(origin.language).c_prefix)
+        compiler.keep_exports(
+            module, lambda it: it.c_name is not None or (bool(it.main) and ENTRY_POINT in names)
+        )
+        compiler.to_core(module, origin, "release")
+        signatures = {it.name: it for it in compiler.signatures_of(module)}
+        code, undefined = compiler.to_llvm(
+            module, cpu, optimised=True, line_tables_from=os.getcwd()
+        )
+        # With the library inside and hidden, any two objects can be linked together.
+        for name in with_needs(modules_of(undefined)):
+            code.link(library_module(name).bitcode)
+        code.hide_all_but(symbols)
+        code.optimise()
+
+    if emit in ("asm", "llvm"):
+        data = (code.assembly() if emit == "asm" else code.text()).encode()
+    else:
+        data = code.object_code() if emit == "obj" else _link(code.object_code(), emit == "so")
+    write_output(output, data, executable=emit in ("exe", "so"))
+    if header:
+        write_output(
+            header, c_header.header({it: signatures[name] for it, name in symbols.items()}).encode()
+        )
+    return [remark for remark in remarks if remark.severity == "warning"]
+
+
+def _check_destinations(source: Path, output: Path, header: Path | None) -> None:
+    if output.is_dir():
+        raise UsageError(f"{output} is a folder")
+    if output.exists() and output.samefile(source):
+        raise UsageError(f"the output would replace the input, {source}")
+    if header == output:
+        raise UsageError(f"the output and its header would both be {output}")
+    if (
+        header
+        and header.exists()
+        and not (header.is_file() and header.read_bytes().startswith(c_header.BANNER.encode()))
+    ):
+        raise UsageError(f"the header would replace {header}, which Newel did not write")
+
+
+def _names_to_build(
+    origin: Origin,
+    exports: Sequence[ExportOp],
+    refused: Mapping[str, Diagnostic],
+    emit: Emit,
+    functions: Sequence[str],
+) -> list[str]:
+    available = list(dict.fromkeys(map(compiler.export_name, exports)))
+    for name in [ENTRY_POINT] if emit == "exe" else functions:
+        if name in refused:
+            raise RefusedError(str(refused[name]))
+        if name == ENTRY_POINT and name not in available:
+            raise NewelError(
+                f"{origin.name} has no entry point; `--emit obj` or `so` builds its functions"
+            )
+        if name not in available:
+            raise unknown_function(origin, name, list(filter(None, available)))
+    if emit == "exe":
+        return [ENTRY_POINT]
+    names = list(functions) or [it for it in available if it or emit in ("asm", "llvm")]
+    if not names:
+        raise NewelError(
+            f"{origin.name} has no function that can be compiled; `newel check` says why"
+        )
+    return names
+
+
+def _assign_c_names(
+    exports: Sequence[ExportOp], names: Sequence[str], prefix: str
+) -> dict[str, str]:
+    """Name each function's export with the most parameters. Gives the function of each name."""
+    symbols: dict[str, str] = {}
+    chosen: dict[str, ExportOp] = {}
+    for export in exports:
+        export.c_name = None
+        name = compiler.export_name(export)
+        longer = name not in chosen or len(export.parameters) > len(chosen[name].parameters)
+        if name in names and not export.resume and longer:
+            chosen[name] = export
+    for name, export in chosen.items():
+        symbol = "main" if name == ENTRY_POINT else prefix + c_header.c_name(name)
+        if symbols.setdefault(symbol, name) != name:
+            raise NewelError(f"`{symbols[symbol]}` and `{name}` would both be `{symbol}` in C")
+        export.c_name = StringAttr(symbol)
+    return symbols
+
+
+def _link(code: bytes, shared: bool) -> bytes:
+    linker = shlex.split(os.environ.get("CC") or "cc")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "program.o").write_bytes(code)
+        files = [os.path.join(folder, "program.o"), "-o", os.path.join(folder, "linked")]
+        command = [*linker, *(["-shared"] if shared else []), *files, "-lm", "-pthread"]
+        try:
+            subprocess.run(command, check=True, capture_output=True, text=True, errors="replace")
+        except OSError as error:
+            message = f"cannot run the C compiler `{linker[0]}`, which links: {error.strerror}"
+            raise NewelError(message) from None
+        except subprocess.CalledProcessError as error:
+            raise NewelError(f"linking failed:\n{error.stderr.rstrip()}") from None
+        return Path(folder, "linked").read_bytes()

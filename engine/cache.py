@@ -1,0 +1,45 @@
+"""The disposable store of compiled code. A missing, damaged or unwritable entry costs only time."""
+
+import hashlib
+import marshal
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from .files import write_atomically
+
+T = TypeVar("T")
+
+_DIGEST_SIZE = 20
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=_DIGEST_SIZE).digest()
+
+
+def directory() -> str:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.environ.get("NEWEL_CACHE_DIR") or os.path.join(home, "newel")
+
+
+def cached(key: object, make: Callable[[], T], is_current: Callable[[T], bool] | None = None) -> T:
+    """What `make` gives, which must be plain data. The `repr` of `key` names it."""
+    path = os.path.join(directory(), digest(ascii(key).encode()).hex())
+    value = _read(path)
+    if value is None or (is_current and not is_current(value)):
+        value = make()
+        data = marshal.dumps(value)  # pyright: ignore[reportArgumentType]
+        with suppress(OSError):
+            os.makedirs(directory(), mode=0o700, exist_ok=True)
+            write_atomically(path, digest(data) + data)
+    return value
+
+
+def _read(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            checksum, data = file.read(_DIGEST_SIZE), file.read()
+    except OSError:
+        return None
+    return marshal.loads(data) if digest(data) == checksum else None

@@ -1,0 +1,69 @@
+"""Digests of the code that compiles a program, for the keys of the cache."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+
+from .cache import digest
+
+_FOLDERS = (
+    *("engine", "frontends", "lowering", "passes"),
+    *("interpreter", "dialects", "runtime", "support"),
+)
+_LIBRARIES = ("xdsl-", "llvmlite-", "lark-")
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def _content(path: str) -> list[bytes]:
+    """The digest of a file, or the name and digest of each file in a folder."""
+    if not os.path.isdir(path):
+        return [digest(_read(path))]
+    found: list[bytes] = []
+    for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+        if entry.name != "__pycache__" and not entry.name.startswith("."):
+            with suppress(OSError):
+                found += os.fsencode(entry.name), *_content(entry.path)
+    return found
+
+
+@cache
+def of_newel() -> bytes:
+    """Newel's own files, the versions of its libraries, and which plug-ins are installed."""
+    root = os.path.dirname(os.path.dirname(__file__))
+    parts = [sys.version.encode()]
+    for folder in _FOLDERS:
+        parts += _content(os.path.join(root, folder))
+    return digest(b"\0".join([*parts, *_installed()]))
+
+
+def _installed() -> list[bytes]:
+    # `importlib.metadata` would say this too, but takes a third of a cached run to import.
+    found: dict[bytes, None] = {}
+    for folder in sys.path:
+        with suppress(OSError):
+            for name in sorted(os.listdir(folder or ".")):
+                if name.startswith(_LIBRARIES):
+                    found[os.fsencode(name)] = None
+                elif name.endswith((".dist-info", ".egg-info")):
+                    with suppress(OSError):
+                        entry_points = _read(os.path.join(folder, name, "entry_points.txt"))
+                        if b"[newel." in entry_points:
+                            found[entry_points] = None
+    return list(found)
+
+
+@cache
+def of_plugin(module: str) -> bytes:
+    """Every file of the top-level package that holds a module, unless that is Newel."""
+    package = module.partition(".")[0]
+    spec = None if package == "newel" else find_spec(package)
+    if spec is None:
+        return b""
+    paths = spec.submodule_search_locations or [spec.origin or ""]
+    return digest(b"\0".join(part for path in paths for part in _content(path)))

@@ -1,0 +1,118 @@
+"""The `interp` tier: the interpreter, behind the same entries as compiled code."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from ..dialects import check, host
+from ..dialects.attributes import callee_name, error_at
+from ..dialects.functions import functions_of
+from ..dialects.traits import integer_width
+from ..interpreter.checks import Stopped
+from ..interpreter.machine import Interpreter
+from ..interpreter.scalars import Meaning, Number, wrapper
+from ..lowering.trap_sites import encode_site
+from ..runtime.context import DEOPTED, OK, TRAPPED, Context
+from . import jit, runner, slots
+from .compiler import compiling, exports_of, prepare
+from .units import Origin, Selection, Tier, Unit
+
+_C_TYPES = {
+    "i1": ctypes.c_bool,
+    "i8": ctypes.c_int8,
+    "i16": ctypes.c_int16,
+    "i32": ctypes.c_int32,
+    "i64": ctypes.c_int64,
+    "index": ctypes.c_int64,
+    "f32": ctypes.c_float,
+    "f64": ctypes.c_double,
+}
+
+_sites: dict[bytes, Any] = {}
+"""Trap sites stay at their addresses, as the constants of compiled code do."""
+
+
+def _to_bits(type: Attribute, value: Number) -> int:
+    return slots.to_bits(host.kind_of(type), value)
+
+
+def _normalised(type: Attribute, value: Any) -> Number:
+    """A value from outside as the interpreter holds it."""
+    width = integer_width(type)
+    return wrapper(width)(value) if width else _C_TYPES[str(type)](value).value
+
+
+class _Leaves:
+    def __init__(self, output: int, printer: str) -> None:
+        self._output = output
+        self._printer = printer
+
+    def external(self, declaration: FuncOp) -> Meaning:
+        inputs, outputs = declaration.function_type.inputs, declaration.function_type.outputs.data
+        if len(outputs) > 2 or any(str(type) not in _C_TYPES for type in (*inputs, *outputs)):
+            raise error_at(declaration, "the interpreter calls only functions over scalars")
+        fields = [(f"_{index}", _C_TYPES[str(type)]) for index, type in enumerate(outputs)]
+        pair = type("Pair", (ctypes.Structure,), {"_fields_": fields})
+        result = None if not fields else fields[0][1] if len(fields) == 1 else pair
+        parameters = [_C_TYPES[str(type)] for type in inputs]
+        function = ctypes.CFUNCTYPE(result, *parameters)(jit.address_of(declaration.sym_name.data))
+
+        def call(*arguments: Number) -> Any:
+            returned = function(*arguments)
+            if len(outputs) == 1:
+                return _normalised(outputs[0], returned)
+            return [_normalised(it, getattr(returned, f"_{at}")) for at, it in enumerate(outputs)]
+
+        return call
+
+    def write(self, types: Sequence[Attribute], values: Sequence[Number]) -> None:
+        kind = host.kind_of(types[0]) if len(values) == 1 else int(values[0])
+        runner.write_value(self._output, self._printer, kind, _to_bits(types[-1], values[-1]))
+
+    def write_text(self, text: str) -> None:
+        runner.write_text(self._output, text)
+
+
+def _enter(
+    origin: Origin, module: ModuleOp, name: str, address: int, arguments: Any, results: Any
+) -> int:
+    context = Context.layout().from_address(address)
+    type = functions_of(module)[name].function_type
+    values = [
+        _normalised(it, slots.from_bits(host.kind_of(it), bits))
+        for it, bits in zip(type.inputs, arguments, strict=True)
+    ]
+    leaves = _Leaves(ctypes.addressof(context.output), host.printer_of(module))
+    try:
+        with compiling(origin):
+            returned = Interpreter(module, leaves).call(name, values)
+    except Stopped as stop:
+        if not isinstance(stop.failure, check.TrapAttr):
+            return DEOPTED
+        site = encode_site(stop.op, stop.failure)
+        context.trap_site = ctypes.addressof(
+            _sites.setdefault(site, ctypes.create_string_buffer(site))
+        )
+        for index in range(len(stop.failure.data.pieces) - 1):
+            context.trap_values[index] = _to_bits(
+                stop.op.reported()[index].type, stop.reported[index]
+            )
+        return TRAPPED
+    results[:] = [_to_bits(*pair) for pair in zip(type.outputs, returned, strict=True)]
+    return OK
+
+
+def interpret(
+    origin: Origin, selection: Selection, tier: Tier, verifying: bool
+) -> tuple[Unit, dict[str, Callable[..., int]]]:
+    with compiling(origin):
+        unit, module = prepare(origin, selection, tier, verifying)
+    return unit, {
+        export.entry_symbol(): partial(_enter, origin, module, callee_name(export) or "")
+        for export in exports_of(module)
+    }

@@ -1,0 +1,44 @@
+"""The run-time library's modules, each compiled once. A symbol's prefix names its module."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from . import fingerprints, machine_code
+from .cache import cached
+
+
+class LibraryModule(NamedTuple):
+    code: bytes
+    bitcode: bytes
+    needs: list[str]
+    """The other modules that it calls."""
+    inlined: list[str]
+    """The symbols that are worth inlining into programs."""
+
+
+def modules_of(symbols: Iterable[str]) -> list[str]:
+    """The modules that define these. A symbol without a dot is the C library's."""
+    return sorted({symbol.rpartition(".")[0] for symbol in symbols} - {""})
+
+
+@cache
+def library_module(name: str) -> LibraryModule:
+    def make() -> tuple[object, ...]:
+        from .compiler import compile_library
+
+        return tuple(compile_library(name))
+
+    inputs = (
+        fingerprints.of_newel(),
+        fingerprints.of_plugin(name),
+        machine_code.describe("baseline"),
+    )
+    return LibraryModule._make(cached(("library", name, inputs), make))
+
+
+def with_needs(names: Iterable[str]) -> list[str]:
+    found = list(names)
+    for name in found:
+        found += [need for need in library_module(name).needs if need not in found]
+    return found

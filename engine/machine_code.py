@@ -1,0 +1,76 @@
+"""LLVM's optimiser and code generator."""
+
+from collections.abc import Container
+from functools import cache
+from typing import Any, Literal
+
+import llvmlite.binding as llvm
+
+Cpu = Literal["native", "baseline"]
+
+
+@cache
+def initialise() -> None:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+
+
+@cache
+def describe(cpu: Cpu) -> tuple[str, str, str]:
+    """The triple, the processor's name and its features."""
+    if cpu == "baseline":
+        return llvm.get_process_triple(), "", ""
+    features = ",".join(sorted(llvm.get_host_cpu_features().flatten().split(",")))
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+@cache
+def _machine(cpu: Cpu, level: int) -> Any:
+    initialise()
+    triple, name, features = describe(cpu)
+    return llvm.Target.from_triple(triple).create_target_machine(
+        name, features, opt=level, reloc="pic", codemodel="small"
+    )
+
+
+class LlvmModule:
+    def __init__(self, text: str, cpu: Cpu, optimised: bool) -> None:
+        self._machine = _machine(cpu, 3 if optimised else 1)
+        # A context keeps all that was ever made in it, so each module has its own.
+        self._context = llvm.create_context()
+        target = f'target datalayout = "{self._machine.target_data}"\n'
+        target += f'target triple = "{self._machine.triple}"\n'
+        self._module: Any = llvm.parse_assembly(target + text, self._context)
+        self._module.verify()
+
+    def link(self, bitcode: bytes, only_to_inline: bool = False) -> None:
+        """With `only_to_inline`, calls that are not inlined still go to the other's object."""
+        other = llvm.parse_bitcode(bitcode, self._context)
+        for function in other.functions if only_to_inline else ():
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = llvm.Linkage.available_externally
+        self._module.link_in(other)
+
+    def hide_all_but(self, visible: Container[str]) -> None:
+        for function in self._module.functions:
+            if not function.is_declaration and function.name not in visible:
+                function.linkage = llvm.Linkage.internal
+
+    def optimise(self, level: int = 3) -> None:
+        options = llvm.create_pipeline_tuning_options(level)
+        options.slp_vectorization = True
+        # A pass manager that runs a second time aborts the process.
+        with llvm.create_pass_builder(self._machine, options) as builder:
+            builder.getModulePassManager().run(self._module, builder)
+
+    def object_code(self) -> bytes:
+        return self._machine.emit_object(self._module)
+
+    def assembly(self) -> str:
+        return self._machine.emit_assembly(self._module)
+
+    def bitcode(self) -> bytes:
+        return self._module.as_bitcode()
+
+    def text(self) -> str:
+        return str(self._module)

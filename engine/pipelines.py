@@ -1,0 +1,61 @@
+"""The passes of each tier, from a language's dialect to the core as it is run."""
+
+from functools import cache
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline
+
+from ..frontends.language import Language
+from . import registry
+from .units import Tier
+
+_MEANING = ("guard-overflow", "guard-recursion")
+"""What every tier needs, since it decides what the program does."""
+
+_OPTIMISATIONS: dict[Tier, tuple[str, ...]] = {
+    "interp": (),
+    "dev": (
+        "core-inline{size=30}",
+        "core-dce",
+    ),
+    "release": (
+        "core-loop-tail-calls",
+        "core-inline",
+        # Inlining has made constants of arguments, and left functions that nothing calls.
+        "core-simplify-cfg",
+        "core-dce",
+        "core-fold",
+        # The ranges then know one value where they would have known two.
+        "core-cse",
+        "erase-checks",
+        "core-fold",
+        "core-simplify-cfg",
+        "core-dce",
+    ),
+}
+
+_CORE_DIALECTS = {"builtin", "func", "cf", "arith", "math", "check", "host", "raw", "scf"}
+
+
+def languages_in(module: ModuleOp, own: str) -> dict[str, Language]:
+    """The language that made the module, and any other whose dialects it uses."""
+    found = {own: registry.language(own)}
+    used = {op.name.partition(".")[0] for op in module.walk()} - _CORE_DIALECTS
+    if used - {dialect.name for dialect in found[own].dialects} or not found[own].lowering:
+        used |= {
+            it.type.name.partition(".")[0] for block in module.walk_blocks() for it in block.args
+        }
+        for extension, language in registry.all_languages().items():
+            if any(dialect.name in used for dialect in language.dialects):
+                found[extension] = language
+    return found
+
+
+@cache
+def _shared(*names: str) -> tuple[ModulePass, ...]:
+    return PassPipeline.parse_spec(registry.SHARED_PASSES, ",".join(names)).passes
+
+
+def passes_for(languages: dict[str, Language], tier: Tier) -> list[ModulePass]:
+    lowering = [kind() for language in languages.values() for kind in language.lowering]
+    return [*lowering, *_shared("convert-scf-to-core", *_MEANING, *_OPTIMISATIONS[tier])]

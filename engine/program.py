@@ -1,0 +1,92 @@
+"""Loading programs from Python, and calling them."""
+
+import io
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from ..support.diagnostics import UsageError
+from .functions import EVERYTHING, Binding, bind
+from .runner import Outcome, Runner
+from .units import TIERS, Origin, Tier
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+
+class Program:
+    """A compiled program. Its attributes are its functions, and so it has no methods of its own.
+
+    A function that its language could not compile raises the reason when it is called.
+    """
+
+    def __init__(self, origin: Origin, tier: Tier) -> None:
+        if tier not in TIERS:
+            raise UsageError(f"the tier must be one of {', '.join(TIERS)}, not {tier!r}")
+        self.__runner = Runner(origin, tier)
+        unit = self.__runner.code(EVERYTHING).unit
+        for name in filter(None, [*unit.functions, *unit.refused]):
+            vars(self)[name] = bind(self.__runner, name, self.__reduce__())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.__runner.origin._replace(module=None), self.__runner.tier)
+
+    def __repr__(self) -> str:
+        return f"<Newel program {self.__runner.origin.name!r}, {self.__runner.tier}>"
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Callable[..., Any]: ...
+
+
+@lru_cache(maxsize=32)
+def _reopen(origin: Origin, tier: Tier) -> Program:
+    """A worker is sent the same function with every task, and loads it only once."""
+    return Program(origin, tier)
+
+
+def load(path: str | os.PathLike[str], tier: Tier = "release") -> Program:
+    """Compile a file. Its extension picks the language."""
+    return Program(Origin.of_file(path), tier)
+
+
+def load_source(
+    text: str, language: str, tier: Tier = "release", name: str = "<string>"
+) -> Program:
+    """Compile text in the language that has this file extension. Errors call it `name`."""
+    data = text.encode(errors="surrogatepass")
+    return Program(Origin(name, language.removeprefix("."), data), tier)
+
+
+def compile_module(module: "ModuleOp", tier: Tier = "release") -> Program:
+    """Compile IR in the core or in an installed language's dialects. The module is not changed."""
+    from xdsl.printer import Printer
+
+    from ..frontends.mlir import export_public_functions
+    from ..passes.verify import verify
+
+    verify(module)
+    module, text = module.clone(), io.StringIO()
+    export_public_functions(module)
+    Printer(text, print_debuginfo=True).print_op(module)
+    return Program(Origin("<module>", "mlir", text.getvalue().encode(), module), tier)
+
+
+def call(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Outcome:
+    """Call a program's function, and learn whether it deopted, what it wrote, and any trap."""
+    binding = getattr(function, "__self__", None)
+    if not isinstance(binding, Binding):
+        raise TypeError(f"{function!r} is not a function of a Newel program")
+    return binding.function.outcome(*arguments, **named)
+
+
+def run(program: Program) -> Outcome:
+    """Run the program's entry point, if it has one. The outcome's value is the exit status."""
+    runner: Runner = vars(program)["_Program__runner"]
+    for signature in runner.signatures(EVERYTHING, ""):
+        outcome = runner.invoke(EVERYTHING, signature, [])
+        return outcome._replace(
+            value=outcome.trap.exit_status if outcome.trap else outcome.value or 0
+        )
+    return Outcome(0, deopted=False)

@@ -1,0 +1,86 @@
+"""The languages that are installed, and the dialects and passes that they and Newel bring."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pkgutil import resolve_name
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.passes import ModulePass
+
+from ..frontends.language import Language
+from ..support.diagnostics import NewelError, UsageError
+from . import fingerprints
+from .cache import cached
+
+GROUP = "newel.languages"
+
+_DIALECTS = {
+    "check": "newel.dialects.check:Check",
+    "host": "newel.dialects.host:Host",
+    "llvm": "newel.dialects.llvm:LLVM",
+    "raw": "newel.dialects.raw:Raw",
+}
+_PASSES = {
+    "convert-scf-to-core": "newel.lowering.scf_to_core:ConvertScfToCorePass",
+    "guard-overflow": "newel.passes.guard_overflow:GuardOverflowPass",
+    "guard-recursion": "newel.passes.guard_recursion:GuardRecursionPass",
+    "core-loop-tail-calls": "newel.passes.tail_recursion:TailRecursionPass",
+    "core-inline": "newel.passes.inline:InlinePass",
+    "core-fold": "newel.passes.fold:FoldPass",
+    "core-simplify-cfg": "newel.passes.simplify_cfg:SimplifyCfgPass",
+    "core-cse": "newel.passes.cse:CommonSubexpressionPass",
+    "core-dce": "newel.passes.dce:DeadCodePass",
+    "erase-checks": "newel.passes.erase_checks:EraseChecksPass",
+    "core-verify": "newel.passes.verify:VerifyPass",
+    "convert-core-to-llvm": "newel.lowering.llvm:ConvertCoreToLlvmPass",
+}
+
+SHARED_PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    name: partial(resolve_name, where) for name, where in _PASSES.items()
+}
+
+
+@cache
+def installed() -> dict[str, str]:
+    """For each file extension, the `module:name` of its language."""
+
+    def discover() -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        return {entry.name: entry.value for entry in entry_points(group=GROUP)}
+
+    return cached((GROUP, fingerprints.of_newel()), discover)
+
+
+@cache
+def language(extension: str) -> Language:
+    if extension not in installed():
+        known = ", ".join(f".{name}" for name in sorted(installed()))
+        kind = f"`.{extension}` files" if extension else "files without an extension"
+        raise UsageError(f"no language is installed for {kind}; there are {known}")
+    try:
+        found = resolve_name(installed()[extension])
+    except Exception as error:
+        raise NewelError(f"the plug-in for `.{extension}` does not load: {error!r}") from error
+    if not isinstance(found, Language):
+        raise NewelError(f"the plug-in for `.{extension}` is not a `Language`")
+    return found
+
+
+def all_languages() -> dict[str, Language]:
+    return {extension: language(extension) for extension in sorted(installed())}
+
+
+def new_context() -> Context:
+    """A context with xDSL's dialects, Newel's, and those of every language."""
+    context = Context()
+    ours = {name: partial(resolve_name, where) for name, where in _DIALECTS.items()}
+    theirs = {
+        dialect.name: lambda dialect=dialect: dialect
+        for it in all_languages().values()
+        for dialect in it.dialects
+    }
+    for name, factory in {**get_all_dialects(), **ours, **theirs}.items():
+        context.register_dialect(name, factory)
+    return context

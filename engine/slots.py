@@ -1,0 +1,94 @@
+"""Python's values and the command line's, to and from the 64-bit slots of an export."""
+
+import operator
+import re
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from ..runtime.values import BOOL, FLOAT, INT
+from ..support.diagnostics import UsageError, plural
+from .units import Signature
+
+
+class ArgumentError(UsageError, TypeError):
+    """An argument of the wrong type, or the wrong number of them."""
+
+
+class ArgumentRangeError(UsageError, OverflowError):
+    """An argument that its parameter's type cannot hold."""
+
+
+def kind_of(type: str) -> int:
+    return FLOAT if type[0] == "f" else BOOL if type == "i1" else INT
+
+
+def to_bits(kind: int, value: float) -> int:
+    if kind == FLOAT:
+        return struct.unpack("q", struct.pack("d", value))[0]
+    return int(value != 0 if kind == BOOL else value)
+
+
+def from_bits(kind: int, bits: int) -> int | float | bool | None:
+    if kind == FLOAT:
+        return struct.unpack("d", struct.pack("q", bits))[0]
+    return bits if kind == INT else bits != 0 if kind == BOOL else None
+
+
+def choose(signatures: Sequence[Signature], count: int) -> Signature:
+    """Of the exports of one name, the one that takes this many arguments."""
+    for signature in signatures:
+        if len(signature.inputs) == count:
+            return signature
+    counts = [len(signature.inputs) for signature in signatures]
+    fewest = f"{min(counts)} to " if len(counts) > 1 else ""
+    longest = signatures[counts.index(max(counts))]
+    raise ArgumentError(f"`{longest}` takes {fewest}{plural(max(counts), 'argument')}, not {count}")
+
+
+def from_python(signature: Signature, arguments: Sequence[Any]) -> list[int]:
+    slots: list[int] = []
+    for name, type, value in zip(signature.parameters, signature.inputs, arguments, strict=True):
+        kind, subject = kind_of(type), f"the argument for `{name}` of `{signature.name}`"
+        try:
+            slots.append(to_bits(kind, _checked(value, kind, type)))
+        except TypeError:
+            wanted = {INT: "an int", FLOAT: "a float", BOOL: "a bool"}[kind]
+            raise ArgumentError(f"{subject} must be {wanted}, not {value!r:.40}") from None
+        except OverflowError:
+            raise ArgumentRangeError(f"{subject} is out of range for {type}") from None
+    return slots
+
+
+def _checked(value: Any, kind: int, type: str) -> float:
+    # NumPy's bool is no subclass of Python's, but is called the same.
+    if (value.__class__.__name__ in ("bool", "bool_")) != (kind == BOOL):
+        raise TypeError
+    if kind == FLOAT:
+        if not hasattr(value, "__float__"):
+            raise TypeError
+        return float(value)
+    if kind == BOOL:
+        return value
+    limit = 1 << (64 if type == "index" else int(type[1:])) - 1
+    if not -limit <= operator.index(value) < limit:
+        raise OverflowError
+    return operator.index(value)
+
+
+def from_text(signature: Signature, arguments: Sequence[str]) -> list[int]:
+    return from_python(
+        signature, [_parse(*pair) for pair in zip(arguments, signature.inputs, strict=True)]
+    )
+
+
+def _parse(text: str, type: str) -> Any:
+    """The value that the text spells for this type, or else the text, which is then refused."""
+    try:
+        if kind_of(type) == FLOAT:
+            return float(text)
+        if kind_of(type) == INT:
+            return int(text[:100]) if re.fullmatch(r"[+-]?[0-9]+", text) else text
+    except ValueError:
+        return text
+    return {"true": True, "false": False}.get(text, text)

@@ -1,0 +1,79 @@
+"""What is compiled, and what comes of it: plain data, which a cached run reads without xDSL."""
+
+import os
+from typing import Any, Literal, NamedTuple
+
+from ..support.diagnostics import NewelError
+
+Tier = Literal["interp", "dev", "release"]
+TIERS: tuple[Tier, ...] = ("interp", "dev", "release")
+
+
+Emit = Literal["exe", "obj", "so", "asm", "llvm"]
+EMITS: tuple[Emit, ...] = ("exe", "obj", "so", "asm", "llvm")
+
+
+class Origin(NamedTuple):
+    """A program as the user gave it."""
+
+    name: str
+    language: str
+    """The file extension, without its dot."""
+    data: bytes
+    module: Any = None
+    """The program as IR, if it never was text."""
+
+    @staticmethod
+    def of_file(path: str | os.PathLike[str]) -> "Origin":
+        name = os.fspath(path)
+        try:
+            with open(name, "rb") as file:
+                return Origin(name, os.path.splitext(name)[1][1:], file.read())
+        except OSError as error:
+            raise NewelError(f"cannot read {name}: {error.strerror}") from None
+
+
+class Selection(NamedTuple):
+    """The exports that one unit holds."""
+
+    name: str | None
+    """A function's name, "" for the entry point, or `None` for all of them."""
+    resume: bool = False
+
+
+class Signature(NamedTuple):
+    """One export. Its types are written as in IR."""
+
+    name: str
+    """Empty for the entry point."""
+    parameters: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    tagged: bool
+    writes: bool
+    may_run_long: bool
+    symbol: str
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
+
+
+class Unit(NamedTuple):
+    signatures: list[Signature]
+    functions: list[str]
+    """The names of all that the program exports, selected or not."""
+    refused: dict[str, str]
+    """The error for each function that cannot be compiled."""
+    warnings: list[str]
+    printer: str
+    plugins: dict[str, bytes]
+    """The fingerprint of each language that had a part in it."""
+    code: bytes = b""
+    needs: tuple[str, ...] = ()
+
+    def as_data(self) -> tuple[Any, ...]:
+        return [tuple(signature) for signature in self.signatures], *self[1:]
+
+    @staticmethod
+    def from_data(data: tuple[Any, ...]) -> "Unit":
+        return Unit([Signature._make(signature) for signature in data[0]], *data[1:])

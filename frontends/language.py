@@ -1,0 +1,53 @@
+"""What a language gives the engine, and what the engine offers in return."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Dialect
+from xdsl.passes import ModulePass
+
+from ..support.diagnostics import Diagnostic
+from ..support.source import Source
+
+ENTRY_POINT = ""
+"""Stands for the program's entry point where functions go by name."""
+
+
+class Services(Protocol):
+    def cached(self, key: str, make: Callable[[], bytes]) -> bytes:
+        """What `make` gives, kept between runs. `key` must hold all that it depends on."""
+        ...
+
+    def evaluate(self, module: ModuleOp) -> int | float | bool | None:
+        """Call the one export of a module in the language's dialect. May raise `Trap`."""
+        ...
+
+    def context(self) -> Context:
+        """A context in which every dialect can be parsed."""
+        ...
+
+
+class Translation(NamedTuple):
+    module: ModuleOp
+    """Its `host.export` ops say what can be run."""
+    remarks: Sequence[Diagnostic] = ()
+    """Warnings, which every command shows, and notes, which `newel check` shows."""
+    refused: Mapping[str, Diagnostic] = {}
+    """The error to give for each function that is valid, but that cannot be compiled."""
+
+
+class Language(NamedTuple):
+    """The object that an entry point of the group `newel.languages` names.
+
+    The entry's own name is the file extension, without its dot.
+    """
+
+    translate: Callable[[Source, Services], Translation]
+    """Raises `SourceError` for a program that is not valid."""
+    dialects: Sequence[Dialect] = ()
+    lowering: Sequence[type[ModulePass]] = ()
+    """The passes that take these dialects to the core, in order."""
+    c_prefix: str = "newel_"
+    """What the name of an exported C function begins with."""

@@ -1,0 +1,279 @@
+"""The subset's expressions."""
+
+import ast
+import builtins
+import ctypes
+import inspect
+import typing
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Any, get_args, get_origin
+
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import f64, i64
+from xdsl.ir import Block, Operation, SSAValue
+
+from ...dialects import check, raw
+from ...runtime import subset
+from ...runtime.subset import U8, WORD, Ptr
+from ...support.source import Source
+from ..ssa import SsaBuilder
+from .memory import Emitter, signature
+from .types import (
+    Typed,
+    is_inline,
+    is_pointer,
+    is_struct,
+    item_size,
+    machine_types,
+    members,
+    split,
+    widened,
+)
+
+_OPS = {
+    kind.name: kind
+    for dialect in (arith.Arith, math.Math, check.Check, raw.Raw)
+    for kind in dialect.operations
+}
+_OPERATORS: dict[tuple[type, type], type[Operation]] = {
+    (int, ast.Add): arith.AddiOp,
+    (int, ast.Sub): arith.SubiOp,
+    (int, ast.Mult): arith.MuliOp,
+    (int, ast.BitAnd): arith.AndIOp,
+    (int, ast.BitOr): arith.OrIOp,
+    (int, ast.BitXor): arith.XOrIOp,
+    (int, ast.LShift): arith.ShLIOp,
+    (int, ast.RShift): arith.ShRSIOp,
+    (float, ast.Add): arith.AddfOp,
+    (float, ast.Sub): arith.SubfOp,
+    (float, ast.Mult): arith.MulfOp,
+    (float, ast.Div): arith.DivfOp,
+}
+_PREDICATES: dict[type, tuple[str, str]] = {
+    ast.Eq: ("eq", "oeq"),
+    ast.NotEq: ("ne", "une"),
+    ast.Lt: ("slt", "olt"),
+    ast.LtE: ("sle", "ole"),
+    ast.Gt: ("sgt", "ogt"),
+    ast.GtE: ("sge", "oge"),
+}
+_CONVERSIONS: dict[tuple[type, type], type[Operation]] = {
+    (bool, int): arith.ExtUIOp,
+    (float, int): arith.FPToSIOp,
+    (int, float): arith.SIToFPOp,
+}
+
+
+class ExpressionCompiler(Emitter):
+    def __init__(self, builder: SsaBuilder, source: Source, function: Callable[..., Any]) -> None:
+        super().__init__(builder, source)
+        self._globals = function.__globals__
+        self._local_names = set(function.__code__.co_varnames)
+        self.local_types: dict[object, Any] = {}
+
+    def assign(self, variable: object, value: Typed, node: ast.expr | ast.stmt) -> None:
+        type = self.local_types.setdefault(variable, value.type)
+        for index, part in enumerate(self.narrow(value, type, node)):
+            self.builder.write(
+                (variable, index), part, variable if isinstance(variable, str) else ""
+            )
+
+    def read(self, variable: object) -> Typed:
+        type = self.local_types[variable]
+        count = len(machine_types(type))
+        return Typed(type, [self.builder.read((variable, index)) for index in range(count)])
+
+    def _is_constant(self, node: ast.expr) -> bool:
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.Name) and inner.id in self._local_names:
+                return False
+            if isinstance(inner, ast.Call) and not hasattr(builtins, ast.unparse(inner.func)):
+                return False
+        return True
+
+    def _constant(self, node: ast.expr) -> Any:
+        if not self._is_constant(node):
+            raise self.refusal(node, "variables in this place")
+        return eval(compile(ast.Expression(node), self.source.name, "eval"), self._globals)
+
+    def expression(self, node: ast.expr) -> Typed:
+        builder = self.builder.at(self.span(node))
+        match node:
+            case ast.Tuple(items):
+                values = [self.expression(item) for item in items]
+                combined = GenericAlias(tuple, tuple(value.type for value in values))
+                return Typed(combined, [part for value in values for part in value.parts])
+            case _ if self._is_constant(node):
+                return self.literal(self._constant(node), node)
+            case ast.Name(name):
+                return self.read(name)
+            case ast.Attribute(holder, name):
+                return self._attribute(self.expression(holder), name, node)
+            case ast.Subscript():
+                return self.load(*self.place(node))
+            case ast.BinOp(left, operator, right):
+                return self.binary(self.expression(left), operator, self.expression(right), node)
+            case ast.UnaryOp(ast.USub(), operand):
+                value = self.expression(operand)
+                if value.type is float:
+                    return Typed(float, [builder.value(arith.NegfOp, value.parts)])
+                return self.binary(self.literal(0, node), ast.Sub(), value, node)
+            case ast.Compare(left, [relation], [right]) if type(relation) in _PREDICATES:
+                first = self.expression(left)
+                (second,) = self.narrow(self.expression(right), first.type, node)
+                predicate = _PREDICATES[type(relation)][first.type is float]
+                return Typed(bool, [builder.compare(predicate, first.only, second)])
+            case ast.BoolOp() | ast.UnaryOp(ast.Not()):
+                yes, no = (ast.copy_location(ast.Constant(it), node) for it in (True, False))
+                return self._choice(node, yes, no)
+            case ast.IfExp(test, if_true, if_false):
+                return self._choice(test, if_true, if_false)
+            case ast.Call(callee, arguments, []):
+                return self._call(callee, arguments, node)
+            case _:
+                raise self.refusal(node, "such expression")
+
+    def branch_on(self, node: ast.expr, if_true: Block, if_false: Block) -> None:
+        match node:
+            case ast.UnaryOp(ast.Not(), operand):
+                self.branch_on(operand, if_false, if_true)
+            case ast.BoolOp(operator, [*leading, last]):
+                for operand in leading:
+                    onward = self.builder.label()
+                    is_and = isinstance(operator, ast.And)
+                    self.branch_on(
+                        operand, onward if is_and else if_true, if_false if is_and else onward
+                    )
+                    self.builder.enter(onward)
+                self.branch_on(last, if_true, if_false)
+            case _:
+                value = self.expression(node)
+                if is_pointer(value.type):
+                    address = self.builder.value(raw.AddressOp, value.parts, i64)
+                    value = Typed(
+                        bool, [self.builder.compare("ne", address, self.builder.constant(0))]
+                    )
+                self.builder.fork(self.narrow(value, bool, node)[0], if_true, if_false)
+
+    def _choice(self, test: ast.expr, *values: ast.expr) -> Typed:
+        sides, done, result = [self.builder.label() for _ in values], self.builder.label(), object()
+        self.branch_on(test, sides[0], sides[1])
+        for side, value in zip(sides, values, strict=True):
+            self.builder.enter(side)
+            self.assign(result, self.expression(value), value)
+            self.builder.jump(done)
+        self.builder.enter(done)
+        return self.read(result)
+
+    def _attribute(self, holder: Typed, name: str, node: ast.expr) -> Typed:
+        if hasattr(holder.type, "_fields"):
+            return split(holder)[holder.type._fields.index(name)]
+        if not is_struct(holder.type):
+            raise self.refusal(node, f"attributes of {holder.type}")
+        address, field = self.field(holder, name)
+        return Typed(widened(field), [address]) if is_inline(field) else self.load(address, field)
+
+    def place(self, node: ast.expr) -> tuple[SSAValue, Any]:
+        """The address and the type of a field or an item."""
+        if isinstance(node, ast.Attribute):
+            return self.field(self.expression(node.value), node.attr)
+        if not isinstance(node, ast.Subscript):
+            raise self.refusal(node, "such target")
+        pointer = self.expression(node.value)
+        pointer = split(pointer)[0] if pointer.type is bytes else pointer
+        return self.item(pointer, *self.narrow(self.expression(node.slice), int, node))
+
+    def binary(
+        self, left: Typed, operator: ast.operator, right: Typed, node: ast.expr | ast.stmt
+    ) -> Typed:
+        if get_origin(left.type) is Ptr and isinstance(operator, ast.Add):
+            return Typed(left.type, self.item(left, *self.narrow(right, int, node))[:1])
+        operands = left.only, *self.narrow(right, left.type, node)
+        if left.type is int and isinstance(operator, ast.FloorDiv | ast.Mod):
+            return Typed(int, [self._floor_division(*operands)[isinstance(operator, ast.Mod)]])
+        if (left.type, type(operator)) not in _OPERATORS:
+            raise self.refusal(node, "such operator")
+        return Typed(
+            left.type, [self.builder.value(_OPERATORS[left.type, type(operator)], operands)]
+        )
+
+    def _floor_division(self, dividend: SSAValue, divisor: SSAValue) -> tuple[SSAValue, SSAValue]:
+        value, zero = self.builder.value, self.builder.constant(0)
+        rest = value(arith.RemSIOp, (dividend, divisor))
+        signs_differ = self.builder.compare("slt", value(arith.XOrIOp, (rest, divisor)), zero)
+        too_high = value(arith.AndIOp, (signs_differ, self.builder.compare("ne", rest, zero)))
+        quotient = value(arith.DivSIOp, (dividend, divisor))
+        return (
+            value(arith.AddiOp, (quotient, value(arith.ExtSIOp, (too_high,), i64))),
+            value(arith.AddiOp, (rest, self.builder.select(too_high, divisor, zero))),
+        )
+
+    def _call(self, callee: ast.expr, arguments: list[ast.expr], node: ast.expr) -> Typed:
+        if not self._is_constant(callee):
+            pointer = self.expression(callee)
+            parameters, result = get_args(pointer.type)
+            operands = pointer.only, *self._arguments(arguments, parameters, node)
+            return self.widen(
+                result, self.builder.add(raw.CallOp, operands, machine_types(result)).results
+            )
+        function = self._constant(callee)
+        if special := self._special_call(function, arguments):
+            return special
+        if not inspect.isfunction(function):
+            raise self.refusal(node, "such call")
+        parameters, result = signature(function)
+        operands, types = self._arguments(arguments, parameters, node), machine_types(result)
+        if kind := _OPS.get(getattr(function, "op_name", "")):
+            failure = {"overflow": check.HANDLE} if issubclass(kind, check.OverflowOp) else {}
+            return Typed(result, self.builder.add(kind, operands, types, failure).results)
+        return self.widen(result, self.builder.call(self.declare(function), operands, types))
+
+    def _arguments(
+        self, arguments: list[ast.expr], parameters: list[Any], node: ast.expr
+    ) -> list[SSAValue]:
+        if len(arguments) != len(parameters):
+            raise self.refusal(node, "default or extra arguments")
+        pairs = zip(arguments, parameters, strict=True)
+        return [part for it, type in pairs for part in self.narrow(self.expression(it), type, it)]
+
+    def _special_call(self, function: Any, arguments: list[ast.expr]) -> Typed | None:
+        """A call that takes a type, or that works on more than one."""
+        builder = self.builder
+        match arguments:
+            case [] if function is subset.null:
+                return Typed(object, [builder.value(raw.NullOp, (), raw.POINTER)])
+            case [struct] if function is subset.stack:
+                return self._zeroed(self._constant(struct))
+            case [item, count] if function is subset.stack_array:
+                type = self._constant(item)
+                return Typed(Ptr[type], [self.room(item_size(type) * self._constant(count))])
+            case [target, pointer] if function is typing.cast:
+                return Typed(self._constant(target), self.expression(pointer).parts)
+            case [text] if function in (subset.data, len):
+                return split(self.expression(text))[function is len]
+            case [argument] if function in (int, float):
+                value = self.expression(argument)
+                kind = _CONVERSIONS[value.type, function]
+                return Typed(
+                    function, [builder.value(kind, value.parts, f64 if function is float else i64)]
+                )
+            case [_, _] if function in (min, max):
+                operands = self._arguments(arguments, [int, int], arguments[0])
+                return Typed(
+                    int,
+                    [builder.value(arith.MinSIOp if function is min else arith.MaxSIOp, operands)],
+                )
+            case [_, _] if function is subset.view:
+                return Typed(bytes, self._arguments(arguments, [Ptr[U8], int], arguments[0]))
+            case [first, *_] if hasattr(function, "_fields"):
+                return Typed(function, self._arguments(arguments, members(function) or [], first))
+            case _:
+                return None
+
+    def _zeroed(self, struct: Any) -> Typed:
+        size = ctypes.sizeof(struct.layout())
+        start, zero = self.room(size), self.builder.constant(0)
+        for offset in range(0, size, WORD):
+            self.builder.add(raw.StoreOp, (zero, self.offset(start, self.builder.constant(offset))))
+        return Typed(struct, [start])

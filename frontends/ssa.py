@@ -1,0 +1,180 @@
+"""Builds SSA from variables that are assigned many times.
+
+As in Braun et al.'s method, a read that meets a join adds a block argument. Branches are made
+last, when all arguments are known and those with only one value have been dropped.
+"""
+
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import LocationAttr
+from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
+from xdsl.traits import IsTerminator
+
+from ..dialects.attributes import location
+from ..dialects.builder import NOWHERE, Builder
+from ..dialects.traits import has_trait
+from ..support.source import Span
+
+
+class UndefinedVariable(LookupError):
+    """A variable is read where some path has not written it."""
+
+
+class _Exit(NamedTuple):
+    targets: tuple[Block, ...]
+    condition: SSAValue | None
+    location: LocationAttr
+
+
+class SsaBuilder(Builder):
+    """Fills one region, from its entry block. Any hashable object can stand for a variable."""
+
+    def __init__(
+        self, region: Region, location: LocationAttr = NOWHERE, outer: "SsaBuilder | None" = None
+    ) -> None:
+        super().__init__(region.block, location)
+        self._region = region
+        self._outer = outer
+        self._types: dict[Hashable, Attribute] = {}
+        self._hints: dict[Hashable, str] = {}
+        self._values: dict[Block, dict[Hashable, SSAValue]] = {self.block: {}}
+        self._predecessors: dict[Block, list[Block]] = {self.block: []}
+        self._loop_headers: set[Block] = set()
+        self._exits: dict[Block, _Exit] = {}
+        self._arguments: list[tuple[BlockArgument, Hashable]] = []
+
+    def at(self, span: Span) -> "SsaBuilder":
+        """Give the ops that follow this place in the source."""
+        self.location = location(span.place)
+        return self
+
+    @property
+    def is_open(self) -> bool:
+        """Whether control can reach this point, so that ops may be added."""
+        last = self.block.last_op
+        return self.block not in self._exits and not (last and has_trait(type(last), IsTerminator))
+
+    def write(self, variable: Hashable, value: SSAValue, name: str = "") -> None:
+        """`name` is shown in printed IR, where IR's syntax allows it."""
+        if self._outer is not None and self._outer._type_of(variable) is not None:
+            raise ValueError("a nested region cannot assign a variable of the region around it")
+        self._types[variable] = value.type
+        self._values[self.block][variable] = value
+        if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+            self._hints[variable] = name
+            value.name_hint = value.name_hint or name
+
+    def read(self, variable: Hashable) -> SSAValue:
+        if variable in self._types:
+            return self._read_at_end(variable, self.block)
+        if self._outer is None:
+            raise UndefinedVariable(variable)
+        return self._outer.read(variable)
+
+    def label(self) -> Block:
+        """A block that can be branched to now, and entered later."""
+        block = Block()
+        self._values[block], self._predecessors[block] = {}, []
+        return block
+
+    def jump(self, target: Block) -> None:
+        """End the current block, unless it has ended."""
+        if self.is_open:
+            self._leave((target,), None)
+
+    def fork(self, condition: SSAValue, if_true: Block, if_false: Block) -> None:
+        self._leave((if_true, if_false), condition)
+
+    def enter(self, block: Block) -> bool:
+        """Go on in a block after all branches to it have been made. False if there are none."""
+        if not self._predecessors[block]:
+            return False
+        self._region.add_block(block)
+        self.block = block
+        return True
+
+    def start_loop(self) -> Block:
+        """Go on in a new block that later blocks may jump back to."""
+        header = self.label()
+        self._loop_headers.add(header)
+        self.jump(header)
+        self.enter(header)
+        return header
+
+    @contextmanager
+    def nested(self, region: Region) -> Iterator["SsaBuilder"]:
+        """A builder for the region of an op, which can read this one's variables."""
+        inner = SsaBuilder(region, self.location, outer=self)
+        yield inner
+        inner.finish()
+
+    def finish(self) -> None:
+        # Reading adds to the list that is being walked.
+        passed: dict[SSAValue, dict[Block, SSAValue]] = {}
+        for argument, variable in self._arguments:
+            sources = self._predecessors[argument.block]
+            passed[argument] = {it: self._read_at_end(variable, it) for it in sources}
+        replaced = _one_valued(passed)
+        for argument, _ in reversed(self._arguments):
+            if argument in replaced:
+                argument.replace_all_uses_with(_final(argument, replaced))
+                argument.block.erase_arg(argument)
+
+        for block, (targets, condition, where) in self._exits.items():
+            self.block, self.location = block, where
+            values = [[_final(passed[it][block], replaced) for it in to.args] for to in targets]
+            if condition is None:
+                self.branch(targets[0], values[0])
+            else:
+                self.branch_if(_final(condition, replaced), targets[0], targets[1], *values)
+
+    def _type_of(self, variable: Hashable) -> Attribute | None:
+        outer = self._outer
+        return self._types.get(variable) or (outer._type_of(variable) if outer else None)
+
+    def _leave(self, targets: tuple[Block, ...], condition: SSAValue | None) -> None:
+        for target in targets:
+            assert target.parent is None or target in self._loop_headers, "already entered"
+            self._predecessors[target].append(self.block)
+        self._exits[self.block] = _Exit(targets, condition, self.location)
+
+    def _read_at_end(self, variable: Hashable, start: Block) -> SSAValue:
+        block = start
+        while variable not in self._values[block]:
+            sources = self._predecessors[block]
+            if not sources:
+                raise UndefinedVariable(variable)
+            if len(sources) == 1 and block not in self._loop_headers:
+                block = sources[0]
+                continue
+            argument = block.insert_arg(self._types[variable], len(block.args))
+            argument.name_hint = self._hints.get(variable)
+            self._values[block][variable] = argument
+            self._arguments.append((argument, variable))
+        value = self._values[start][variable] = self._values[block][variable]
+        return value
+
+
+def _one_valued(passed: dict[SSAValue, dict[Block, SSAValue]]) -> dict[SSAValue, SSAValue]:
+    replaced: dict[SSAValue, SSAValue] = {}
+    count = -1
+    while count != len(replaced):
+        count = len(replaced)
+        # An argument is made before those that feed it.
+        for argument, incoming in reversed(passed.items()):
+            if argument not in replaced:
+                values = {_final(value, replaced) for value in incoming.values()} - {argument}
+                if len(values) == 1:
+                    replaced[argument] = values.pop()
+    return replaced
+
+
+def _final(value: SSAValue, replaced: dict[SSAValue, SSAValue]) -> SSAValue:
+    while value in replaced:
+        # Skipping a link shortens the chain for the next search.
+        following = replaced[value] = replaced.get(replaced[value], replaced[value])
+        value = following
+    return value

@@ -1,0 +1,197 @@
+"""Runs functions of the core, on a stack of its own rather than Python's."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from xdsl.dialects import cf, func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ..dialects import check, host
+from ..dialects.attributes import callee_name, error_at, text_of
+from ..dialects.functions import entry_block, functions_of, is_tail_call
+from .checks import Stopped, meaning
+from .scalars import Meaning, Number, UndefinedBehaviour
+
+
+class Leaves(Protocol):
+    """The compiled code that the interpreter calls."""
+
+    def external(self, declaration: func.FuncOp) -> Meaning: ...
+    def write(self, types: Sequence[Attribute], values: Sequence[Number]) -> None: ...
+    def write_text(self, text: str) -> None: ...
+
+
+_Registers = list[Any]
+_Step = Callable[[_Registers], None]
+
+
+class _Run:
+    """Ops that follow each other, and the branch, call or return that ends them."""
+
+    def __init__(self) -> None:
+        self.steps: list[_Step] = []
+        self.leave: Callable[[_Registers], _Run | None]
+
+
+class _Routine(NamedTuple):
+    start: _Run
+    locals: list[None]
+
+
+class _Frame(NamedTuple):
+    """A call that waits for its results."""
+
+    registers: _Registers
+    results: Sequence[int]
+    continuation: _Run | None
+    catches: bool
+
+
+class Interpreter:
+    def __init__(self, module: ModuleOp, leaves: Leaves) -> None:
+        self._functions = functions_of(module)
+        self._leaves = leaves
+        self._routines: dict[str, _Routine] = {}
+        self._registers: _Registers = []
+        self._frames: list[_Frame] = []
+
+    def call(self, name: str, arguments: Sequence[Number]) -> list[Number]:
+        """The function's results. Raises `Stopped` if it traps or deopts."""
+        results: _Registers = [0] * len(self._functions[name].function_type.outputs)
+        self._frames = [_Frame(results, range(len(results)), None, catches=False)]
+        run = self._enter(name, arguments)
+        while run is not None:
+            try:
+                while run is not None:
+                    registers = self._registers
+                    for step in run.steps:
+                        step(registers)
+                    run = run.leave(registers)
+            except Stopped:
+                while self._frames and not self._frames[-1].catches:
+                    self._frames.pop()
+                if not self._frames:
+                    raise
+                run = self._return([0] * (len(self._frames[-1].results) - 1), failed=-1)
+        return results
+
+    def _enter(self, name: str, arguments: Sequence[Number]) -> _Run:
+        routine = self._routines.get(name)
+        if routine is None:
+            routine = self._routines[name] = self._prepare(self._functions[name])
+        self._registers = [*arguments, *routine.locals]
+        return routine.start
+
+    def _return(self, values: list[Number], failed: int = 0) -> _Run | None:
+        frame = self._frames.pop()
+        for register, value in zip(
+            frame.results, [failed, *values] if frame.catches else values, strict=True
+        ):
+            frame.registers[register] = value
+        self._registers = frame.registers
+        return frame.continuation
+
+    def _prepare(self, function: func.FuncOp) -> _Routine:
+        numbers: dict[SSAValue, int] = defaultdict(lambda: len(numbers))
+        runs: dict[Block, _Run] = defaultdict(_Run)
+
+        def registers(values: Sequence[SSAValue]) -> list[int]:
+            return [numbers[value] for value in values]
+
+        def edge(target: Block, values: Sequence[SSAValue]) -> Callable[[_Registers], _Run]:
+            return _edge(runs[target], registers(values), registers(target.args))
+
+        entry = entry_block(function)
+        registers(entry.args)
+        for block in function.body.blocks:
+            run = runs[block]
+            for op in block.ops:
+                inputs, outputs = registers(op.operands), registers(op.results)
+                if isinstance(op, cf.BranchOp):
+                    run.leave = edge(op.successor, op.arguments)
+                elif isinstance(op, cf.ConditionalBranchOp):
+                    if_true = edge(op.then_block, op.then_arguments)
+                    run.leave = _fork(inputs[0], if_true, edge(op.else_block, op.else_arguments))
+                elif isinstance(op, func.ReturnOp):
+                    run.leave = lambda held, inputs=inputs: self._return([held[i] for i in inputs])
+                elif self._calls_definition(op):
+                    continuation = _Run()
+                    run.leave = self._call(op, inputs, outputs, continuation)
+                    run = continuation
+                else:
+                    run.steps.append(_step(op, self._meaning(op), inputs, outputs))
+        return _Routine(runs[entry], [None] * (len(numbers) - len(entry.args)))
+
+    def _calls_definition(self, op: Operation) -> bool:
+        is_call = isinstance(op, func.CallOp | check.TryCallOp)
+        return is_call and not self._functions[callee_name(op) or ""].is_declaration
+
+    def _call(
+        self, op: Operation, inputs: list[int], outputs: list[int], continuation: _Run
+    ) -> Callable[[_Registers], _Run]:
+        name, waits = callee_name(op) or "", not is_tail_call(op)
+        catches = isinstance(op, check.TryCallOp)
+
+        def call(held: _Registers) -> _Run:
+            if waits:
+                self._frames.append(_Frame(held, outputs, continuation, catches))
+            return self._enter(name, [held[register] for register in inputs])
+
+        return call
+
+    def _meaning(self, op: Operation) -> Meaning:
+        match op:
+            case func.CallOp():
+                return self._leaves.external(self._functions[callee_name(op) or ""])
+            case host.WriteOp(operand_types=types):
+                return lambda *values: self._leaves.write(types, values) or ()
+            case host.WriteTextOp():
+                return lambda: self._leaves.write_text(text_of(op.text)) or ()
+            case _ if known := meaning(op):
+                return known
+            case _:
+                raise error_at(op, f"the interpreter cannot run `{op.name}`")
+
+
+def _step(op: Operation, compute: Meaning, inputs: list[int], outputs: list[int]) -> _Step:
+    def general(held: _Registers) -> None:
+        try:
+            results = compute(*[held[register] for register in inputs])
+        except UndefinedBehaviour as fault:
+            raise error_at(op, f"undefined behaviour: {fault}") from None
+        for register, value in zip(outputs, [results] if single else results or (), strict=True):
+            held[register] = value
+
+    single = len(outputs) == 1
+    # The commonest shapes get steps of their own, which double the interpreter's speed.
+    if single and not inputs and op.name == "arith.constant":
+        result, value = outputs[0], compute()
+        return lambda held: held.__setitem__(result, value)
+    if single and len(inputs) == 2 and not op.name.partition(".")[2].startswith(("div", "rem")):
+        (result,), (left, right) = outputs, inputs
+
+        def binary(held: _Registers) -> None:
+            held[result] = compute(held[left], held[right])
+
+        return binary
+    return general
+
+
+def _edge(target: _Run, inputs: list[int], outputs: list[int]) -> Callable[[_Registers], _Run]:
+    if not inputs:
+        return lambda held: target
+
+    def take(held: _Registers) -> _Run:
+        for register, value in zip(outputs, [held[source] for source in inputs], strict=True):
+            held[register] = value
+        return target
+
+    return take
+
+
+def _fork(
+    condition: int, if_true: Callable[[_Registers], _Run], if_false: Callable[[_Registers], _Run]
+) -> Callable[[_Registers], _Run]:
+    return lambda held: if_true(held) if held[condition] else if_false(held)

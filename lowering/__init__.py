@@ -1,0 +1,1 @@
+"""From one dialect to the next one down."""

@@ -1,0 +1,223 @@
+"""The conversion driver, which every lowering stands on.
+
+It builds a new module beside the old one, op by op. A subclass says how types convert and gives a
+rule for each op that must go; other ops are copied. What is still illegal at the end is an error.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
+
+from xdsl.dialects import arith, cf, func
+from xdsl.dialects.builtin import FunctionType, ModuleOp, i64
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove
+
+from ..dialects.attributes import error_at
+from ..dialects.builder import Builder, number_attr
+from ..dialects.functions import entry_block, functions_of, new_function
+from ..dialects.traits import has_trait
+from ..passes.analysis.cfg import reverse_postorder
+from ..runtime.subset import symbol
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Converted = SSAValue | Sequence[SSAValue]
+"""What an old value has become: one value, or a sequence if its type converts to several."""
+
+
+def rule(*ops: type[Operation] | str) -> Callable[[F], F]:
+    """Mark a method as the conversion of these ops, given by class or by name.
+
+    It is called with the old op and each converted operand, and with the builder at the op's
+    place and location. It returns the new values of all results in order, or `None`.
+    """
+
+    def mark(method: F) -> F:
+        vars(method)["converts"] = [op if isinstance(op, str) else op.name for op in ops]
+        return method
+
+    return mark
+
+
+def flatten(values: Iterable[Converted]) -> list[SSAValue]:
+    return [part for it in values for part in ((it,) if isinstance(it, SSAValue) else it)]
+
+
+class Conversion(Builder):
+    illegal_dialects: ClassVar[tuple[str, ...]] = ()
+    constant_op: ClassVar[type[Operation]] = arith.ConstantOp
+    _rules: ClassVar[dict[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._rules = {
+            op_name: method_name
+            for owner in reversed(cls.__mro__)
+            for method_name, method in vars(owner).items()
+            for op_name in getattr(method, "converts", ())
+        }
+
+    def __init__(self, module: ModuleOp, beside: "Conversion | None" = None) -> None:
+        """With `beside`, this conversion adds to the module that the other is building."""
+        self.top: Block = beside.top if beside else Region(Block()).block
+        super().__init__(self.top)
+        self.module = module
+        self.declared: set[str] = beside.declared if beside else set(functions_of(module))
+        self._values: dict[SSAValue, Converted] = {}
+        self._blocks: dict[Block, Block] = {}
+        self._constants: dict[Attribute, SSAValue] = {}
+        self._constant_home: Block | None = None
+
+    def convert_type(self, type: Attribute) -> Sequence[Attribute]:
+        return (type,)
+
+    def is_legal(self, op: Operation) -> bool:
+        types = [it.type for it in (*op.results, *op.operands)] if self.illegal_dialects else []
+        return not any(it.name.partition(".")[0] in self.illegal_dialects for it in (op, *types))
+
+    def run(self) -> None:
+        for op in self.module.ops:
+            self.convert(op)
+        self.finish()
+
+    def finish(self) -> None:
+        """Put what has been built in the place of the module's ops."""
+        for op in self.top.walk():
+            if not self.is_legal(op):
+                raise error_at(op, f"cannot lower `{op.name}`")
+        self.module.body.detach_block(self.module.body.block)
+        if self.top.parent is not None:
+            self.top.parent.detach_block(self.top)
+        self.module.body.add_block(self.top)
+
+    def convert(self, op: Operation) -> None:
+        self.location = op.location
+        method = getattr(self, self._rules.get(op.name, "copy"))
+        results = method(op, *[self._values[operand] for operand in op.operands])
+        self._bind(op.results, (results,) if isinstance(results, SSAValue) else results or ())
+
+    def convert_types(self, types: Iterable[Attribute]) -> list[Attribute]:
+        return [new for old in types for new in self.convert_type(old)]
+
+    def converted(self, values: Iterable[SSAValue]) -> list[SSAValue]:
+        return flatten(self._values[value] for value in values)
+
+    def target(self, old: Block) -> Block:
+        return self._blocks[old]
+
+    def copy(self, op: Operation, *operands: Converted) -> Sequence[SSAValue]:
+        regions = [Region() for _ in op.regions]
+        types = self.convert_types(op.result_types)
+        targets = [self._blocks[it] for it in op.successors]
+        new = self.add(
+            type(op), flatten(operands), types, op.properties, op.attributes, targets, regions
+        )
+        for old_region, new_region in zip(op.regions, regions, strict=True):
+            self.convert_region(old_region, new_region, has_trait(type(op), IsolatedFromAbove))
+        return new.results
+
+    def convert_region(
+        self, old: Region, new: Region, isolated: bool, leading: Sequence[Attribute] = ()
+    ) -> None:
+        """Fill an empty region. Its entry block gets the `leading` arguments before its own."""
+        order = reverse_postorder(old)
+        for block in order:
+            extra = leading if block is order[0] else ()
+            copy = Block(arg_types=[*extra, *self.convert_types(block.arg_types)])
+            new.add_block(copy)
+            self._blocks[block] = copy
+            self._bind(block.args, copy.args[len(extra) :])
+        with self.inside(new.first_block or self.block, isolated):
+            for block in order:
+                self.block = self._blocks[block]
+                for op in block.ops:
+                    self.convert(op)
+
+    @contextmanager
+    def inside(self, entry: Block, isolated: bool = True) -> Iterator[None]:
+        """Build in another region for a while. An isolated one has constants of its own."""
+        outside = self.block, self._constants, self._constant_home
+        self.block = entry
+        if isolated:
+            self._constants, self._constant_home = {}, entry
+        yield
+        self.block, self._constants, self._constant_home = outside
+
+    def convert_in_place_of(self, block: Block, arguments: Sequence[SSAValue]) -> list[SSAValue]:
+        """Convert a block's ops here, all but its terminator, whose operands this gives."""
+        location = self.location
+        self._bind(block.args, arguments)
+        *body, terminator = block.ops
+        for op in body:
+            self.convert(op)
+        self.location = location
+        return self.converted(terminator.operands)
+
+    def _bind(self, old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
+        start = 0
+        for value in old:
+            count = len(self.convert_type(value.type)) if len(old) > 1 else len(new)
+            self._values[value] = new[start] if count == 1 else tuple(new[start : start + count])
+            if count and value.name_hint and not new[start + count - 1].name_hint:
+                new[start + count - 1].name_hint = value.name_hint
+            start += count
+
+    def constant(self, value: float, type: Attribute = i64) -> SSAValue:
+        """One op for each number in a function, at its start."""
+        number = number_attr(value, type)
+        if number not in self._constants:
+            op = self.constant_op.create(
+                result_types=(type,), properties={"value": number}, location=self.location
+            )
+            self.add_at_start(op)
+            self._constants[number] = op.results[0]
+        return self._constants[number]
+
+    def add_at_start(self, op: Operation) -> None:
+        home = self._constant_home or self.block
+        if home.first_op is None:
+            home.add_op(op)
+        else:
+            home.insert_op_before(op, home.first_op)
+
+    def call_library(
+        self, function: Callable[..., Any], arguments: Iterable[Converted], *types: Attribute
+    ) -> Sequence[SSAValue]:
+        """Call a function of the run-time library, whose results have these types."""
+        name, values = symbol(function), flatten(arguments)
+        if name not in self.declared:
+            self.declared.add(name)
+            inputs = [value.type for value in values]
+            self.top.add_op(new_function(name, inputs, types, self.location, declaration=True))
+        return self.call(name, values, types)
+
+    @contextmanager
+    def building(
+        self, name: str, inputs: Sequence[Attribute], outputs: Sequence[Attribute]
+    ) -> Iterator[Sequence[SSAValue]]:
+        """Build the body of a new function, given its parameters."""
+        function = new_function(name, inputs, outputs, self.location)
+        self.top.add_op(function)
+        with self.inside(entry_block(function)):
+            yield self.block.args
+
+    @rule(func.FuncOp)
+    def _function(self, op: func.FuncOp) -> None:
+        self.function(op)
+
+    def function(self, op: func.FuncOp) -> func.FuncOp:
+        type = FunctionType.from_lists(
+            self.convert_types(op.function_type.inputs),
+            self.convert_types(op.function_type.outputs),
+        )
+        properties = {**op.properties, "function_type": type}
+        new = self.add(func.FuncOp, (), (), properties, op.attributes, regions=[Region()])
+        self.convert_region(op.body, new.body, isolated=True)
+        return new
+
+    @rule(cf.ConditionalBranchOp)
+    def conditional_branch(self, op: cf.ConditionalBranchOp, *operands: Converted) -> None:
+        if_true, if_false = (self._blocks[it] for it in op.successors)
+        condition, *passed = flatten(operands)
+        count = len(if_true.args)
+        self.branch_if(condition, if_true, if_false, passed[:count], passed[count:])

@@ -1,0 +1,258 @@
+"""Types, and shorthands for making `llvm` ops."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    BytesAttr,
+    DenseArrayBase,
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    ModuleOp,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+    i1,
+    i8,
+    i32,
+    i64,
+)
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from ...dialects.attributes import symbol_reference
+from ...dialects.builder import INTEGER_PREDICATES, integer_attr, segment_sizes
+from ...dialects.llvm import BRANCH_WEIGHTS
+from ...dialects.traits import integer_width
+from ..conversion import Conversion
+
+POINTER = llvm.LLVMPointerType()
+
+_RARELY_TAKEN = {BRANCH_WEIGHTS: DenseArrayBase.from_list(i32, (1, 2000))}
+_BYTE_OFFSET: dict[str, Attribute] = {
+    "rawConstantIndices": DenseArrayBase.from_list(i32, (llvm.GEP_USE_SSA_VAL,)),
+    "elem_type": i8,
+    "noWrapFlags": integer_attr(0, i32),
+}
+
+linkage = cache(llvm.LinkageAttr)
+calling_convention = cache(llvm.CallingConventionAttr)
+
+
+@cache
+def packed_type(*types: Attribute) -> Attribute | None:
+    """The one type in which LLVM returns these."""
+    return llvm.LLVMStructType.from_type_list(types) if len(types) > 1 else next(iter(types), None)
+
+
+@cache
+def _function_type(inputs: tuple[Attribute, ...], *outputs: Attribute) -> llvm.LLVMFunctionType:
+    return llvm.LLVMFunctionType(inputs, packed_type(*outputs))
+
+
+@cache
+def _position(index: int) -> dict[str, Attribute]:
+    return {"position": DenseArrayBase.from_list(i64, (index,))}
+
+
+def _suffix(type: Attribute) -> str:
+    return f"i{width}" if (width := integer_width(type)) else type.name
+
+
+class LlvmBuilder(Conversion):
+    constant_op = llvm.ConstantOp
+
+    def __init__(self, module: ModuleOp) -> None:
+        super().__init__(module)
+        self.declared = set()
+        self._tables: dict[tuple[Attribute, bytes], str] = {}
+
+    def convert_type(self, type: Attribute) -> Sequence[Attribute]:
+        return (
+            i64 if isinstance(type, IndexType) else POINTER if type.name == "raw.ptr" else type,
+        )
+
+    def is_legal(self, op: Operation) -> bool:
+        return op.name.startswith("llvm.")
+
+    def add_function(
+        self,
+        name: str,
+        inputs: Sequence[Attribute],
+        outputs: Sequence[Attribute],
+        visible: bool = True,
+        convention: str = "ccc",
+        flags: Sequence[str] = (),
+    ) -> llvm.FuncOp:
+        """A function at the top of the module, with no body as yet."""
+        properties: dict[str, Attribute] = {
+            "sym_name": StringAttr(name),
+            "function_type": _function_type(tuple(inputs), *outputs),
+            "CConv": calling_convention(convention),
+            "linkage": linkage("external" if visible else "internal"),
+        }
+        if flags:
+            properties["passthrough"] = ArrayAttr([StringAttr(flag) for flag in flags])
+        self.declared.add(name)
+        with self.inside(self.top):
+            return self.add(llvm.FuncOp, properties=properties, regions=[Region()])
+
+    @contextmanager
+    def building(
+        self,
+        name: str,
+        inputs: Sequence[Attribute],
+        outputs: Sequence[Attribute],
+        visible: bool = True,
+    ) -> Iterator[Sequence[SSAValue]]:
+        entry = Block(arg_types=inputs)
+        self.add_function(name, inputs, outputs, visible).body.add_block(entry)
+        with self.inside(entry):
+            yield entry.args
+
+    def call_symbol(
+        self,
+        name: str,
+        arguments: Sequence[SSAValue],
+        outputs: Sequence[Attribute] = (),
+        flags: Sequence[str] = (),
+    ) -> list[SSAValue]:
+        """Call a C function, and declare it on first use."""
+        if name not in self.declared:
+            self.add_function(name, [it.type for it in arguments], outputs, flags=flags)
+        packed = self.call_packed(arguments, outputs, {"callee": symbol_reference(name)})
+        return self.unpack(packed, outputs)
+
+    def call_packed(
+        self,
+        operands: Sequence[SSAValue],
+        outputs: Sequence[Attribute],
+        properties: Mapping[str, Attribute],
+    ) -> Sequence[SSAValue]:
+        type = packed_type(*outputs)
+        properties = {**properties, **segment_sizes(len(operands), 0)}
+        return self.add(llvm.CallOp, operands, (type,) if type else (), properties).results
+
+    def intrinsic(
+        self,
+        name: str,
+        arguments: Sequence[SSAValue],
+        outputs: Sequence[Attribute] | None = None,
+        overloads: Sequence[Attribute] | None = None,
+    ) -> list[SSAValue]:
+        """By default it is overloaded on, and gives, the type of its first argument."""
+        first = (arguments[0].type,)
+        outputs = first if outputs is None else outputs
+        suffixes = map(_suffix, first if overloads is None else overloads)
+        properties = {
+            "intrin": StringAttr(".".join(("llvm", name, *suffixes))),
+            **segment_sizes(len(arguments), 0),
+        }
+        type = packed_type(*outputs)
+        call = self.add(llvm.CallIntrinsicOp, arguments, (type,) if type else (), properties)
+        return self.unpack(call.results, outputs)
+
+    def unpack(self, packed: Sequence[SSAValue], types: Sequence[Attribute]) -> list[SSAValue]:
+        if len(types) < 2:
+            return list(packed)
+        return [
+            self.value(llvm.ExtractValueOp, packed, type, _position(index))
+            for index, type in enumerate(types)
+        ]
+
+    def return_(self, values: Sequence[SSAValue | None], types: Sequence[Attribute]) -> None:
+        """Return the values. One that is `None` is never read."""
+        type = packed_type(*types)
+        if type is None:
+            self.add(llvm.ReturnOp)
+            return
+        packed = values[0] if len(types) == 1 else None
+        packed = packed or self.value(llvm.UndefOp, (), type)
+        for index, value in enumerate(values if len(types) > 1 else ()):
+            if value is not None:
+                packed = self.value(llvm.InsertValueOp, (packed, value), type, _position(index))
+        self.add(llvm.ReturnOp, (packed,))
+
+    def zero(self, type: Attribute) -> SSAValue:
+        return self.value(llvm.ZeroOp, (), type) if type == POINTER else self.constant(0, type)
+
+    def compare(self, predicate: str, left: SSAValue, right: SSAValue) -> SSAValue:
+        number = integer_attr(INTEGER_PREDICATES.index(predicate))
+        return self.value(llvm.ICmpOp, (left, right), i1, {"predicate": number})
+
+    def invert(self, condition: SSAValue) -> SSAValue:
+        return self.value(llvm.XOrOp, (condition, self.constant(1, i1)))
+
+    def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
+        return self.value(llvm.SelectOp, (condition, if_true, if_false), if_true.type)
+
+    def resize(self, value: SSAValue, type: Attribute, signed: bool = True) -> SSAValue:
+        old, new = integer_width(value.type) or 0, integer_width(type) or 0
+        if old == new:
+            return value
+        kind = llvm.TruncOp if new < old else llvm.SExtOp if signed else llvm.ZExtOp
+        return self.value(kind, (value,), type)
+
+    def branch(self, target: Block, arguments: Sequence[SSAValue] = ()) -> None:
+        self.add(llvm.BrOp, arguments, successors=(target,))
+
+    def branch_if(
+        self,
+        condition: SSAValue,
+        if_true: Block,
+        if_false: Block,
+        true_arguments: Sequence[SSAValue] = (),
+        false_arguments: Sequence[SSAValue] = (),
+        rarely: bool = False,
+    ) -> None:
+        self.add(
+            llvm.CondBrOp,
+            (condition, *true_arguments, *false_arguments),
+            properties=segment_sizes(1, len(true_arguments), len(false_arguments)),
+            attributes=_RARELY_TAKEN if rarely else {},
+            successors=(if_true, if_false),
+        )
+
+    def leave_if(self, condition: SSAValue, cold: Block, *arguments: SSAValue) -> None:
+        """Branch to a cold block, and go on building where that has not happened."""
+        onward = self.new_block()
+        self.branch_if(condition, cold, onward, arguments, rarely=True)
+        self.block = onward
+
+    def offset(self, pointer: SSAValue, size: int | SSAValue) -> SSAValue:
+        if size == 0:
+            return pointer
+        size = self.constant(size) if isinstance(size, int) else size
+        return self.value(llvm.GEPOp, (pointer, size), POINTER, _BYTE_OFFSET)
+
+    def store(self, value: SSAValue, pointer: SSAValue, offset: int = 0) -> None:
+        self.add(llvm.StoreOp, (value, self.offset(pointer, offset)))
+
+    def address_of(self, name: str) -> SSAValue:
+        return self.value(llvm.AddressOfOp, (), POINTER, {"global_name": symbol_reference(name)})
+
+    def table(self, data: bytes, item: Attribute = i8) -> SSAValue:
+        """The address of constant integers, given in the host's byte order."""
+        data = data or b"\0"
+        if (item, data) not in self._tables:
+            name = self._tables[item, data] = f"newel.table.{len(self._tables)}"
+            count = len(data) * 8 // (integer_width(item) or 8)
+            properties: dict[str, Attribute] = {
+                "sym_name": StringAttr(name),
+                "global_type": llvm.LLVMArrayType(count, item),
+                "linkage": linkage("private"),
+                "addr_space": integer_attr(0, i32),
+                "constant": UnitAttr(),
+                "value": _table_value(data, item, count),
+            }
+            with self.inside(self.top):
+                self.add(llvm.GlobalOp, properties=properties, regions=[Region()])
+        return self.address_of(self._tables[item, data])
+
+
+def _table_value(data: bytes, item: Attribute, count: int) -> Attribute:
+    if item == i8:
+        return StringAttr(data.decode()) if data.isascii() else BytesAttr(data)
+    return DenseIntOrFPElementsAttr.new([TensorType(item, [count]), BytesAttr(data)])

@@ -1,0 +1,111 @@
+"""The `host` dialect: output, and the functions through which a program is entered."""
+
+from functools import cached_property
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import i1, i32, i64
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects import check, host
+from ...dialects.attributes import callee_name, error_at, text_of
+from ...runtime import buffer, linked, stacks
+from ...runtime.context import OK, Context
+from ...runtime.subset import WORD, symbol
+from ..conversion import rule
+from .builder import POINTER
+from .conventions import stack_needs
+from .functions import FunctionRules
+
+_ENTRY_INPUTS = (POINTER, POINTER, POINTER)
+
+_BORROWED_STACK = 1 << 18
+"""A call whose estimate is no more than this runs on its caller's stack."""
+_STACK_MARGIN = 1 << 20
+
+
+class ExportRules(FunctionRules):
+    @cached_property
+    def _stack_needs(self) -> dict[str, int]:
+        return stack_needs(self.graph)
+
+    @cached_property
+    def _writers(self) -> set[str]:
+        return self.graph.writers()
+
+    def _output(self) -> SSAValue:
+        return self.offset(self.context(), Context.layout().output.offset)
+
+    @rule(host.WriteOp)
+    def write(self, op: Operation, *value: SSAValue) -> None:
+        if len(value) == 1:
+            value = self.constant(host.kind_of(value[0].type)), self.to_slot(value[0])
+        self.call_symbol(host.printer_of(self.module), (self._output(), *value))
+
+    @rule(host.WriteTextOp)
+    def write_text(self, op: host.WriteTextOp) -> None:
+        text = text_of(op.text).encode()
+        arguments = self._output(), self.table(text), self.constant(len(text))
+        self.call_symbol(symbol(buffer.write), arguments)
+
+    @rule(host.ExportOp)
+    def export(self, op: host.ExportOp) -> None:
+        name, entry = callee_name(op) or "", op.entry_symbol()
+        need = self._stack_needs[name]
+        if need <= _BORROWED_STACK:
+            self._define_entry(op, entry, visible=True)
+        else:
+            self._define_entry(op, f"{entry}.body", visible=False)
+            size = -(-(2 * need + _STACK_MARGIN) // _STACK_MARGIN) * _STACK_MARGIN
+            with self.building(entry, _ENTRY_INPUTS, (i64,)) as parameters:
+                arguments = self.address_of(f"{entry}.body"), *parameters, self.constant(size)
+                status = self.call_symbol(symbol(stacks.call_on_stack), arguments, (i64,))
+                self.return_(status, (i64,))
+        if op.c_name is not None and op.main:
+            self._define_main(op, op.c_name.data)
+        elif op.c_name is not None:
+            self._define_c_function(op, op.c_name.data)
+
+    def _define_entry(self, op: host.ExportOp, entry: str, visible: bool) -> None:
+        name = callee_name(op) or ""
+        type = self.graph.functions[name].function_type
+        for it in (*type.inputs, *type.outputs):
+            if not check.is_scalar(it):
+                raise error_at(op, f"cannot export a function over {it}")
+        with self.building(entry, _ENTRY_INPUTS, (i64,), visible) as (_, slots, result_slots):
+            arguments = [
+                self.from_slot(
+                    self.value(llvm.LoadOp, (self.offset(slots, index * WORD),), i64), it
+                )
+                for index, it in enumerate(self.convert_types(type.inputs))
+            ]
+            results, status = self.call_with_status(name, arguments)
+            # After a failure these are undefined, and no caller reads them.
+            for index, result in enumerate(results):
+                self.store(self.to_slot(result), result_slots, index * WORD)
+            self.return_([status or self.constant(OK)], (i64,))
+
+    def _define_main(self, op: host.ExportOp, c_name: str) -> None:
+        resume, printer = op.entry_symbol(resume=True), host.printer_of(self.module)
+        if printer not in self.declared:
+            self.add_function(printer, (POINTER, i64, i64), ())
+        exported = [it.entry_symbol() for it in self.module.ops if isinstance(it, host.ExportOp)]
+        with self.building(c_name, (), (i32,)):
+            arguments = (
+                self.address_of(op.entry_symbol()),
+                self.address_of(resume) if resume in exported else self.zero(POINTER),
+                self.address_of(printer),
+            )
+            (status,) = self.call_symbol(symbol(linked.run_program), arguments, (i64,))
+            self.return_([self.resize(status, i32)], (i32,))
+
+    def _define_c_function(self, op: host.ExportOp, c_name: str) -> None:
+        name = callee_name(op) or ""
+        with self.building(c_name, _ENTRY_INPUTS, ()) as parameters:
+            arguments = (
+                self.address_of(op.entry_symbol()),
+                *parameters,
+                self.constant(len(self.graph.functions[name].function_type.outputs)),
+                self.constant(name in self._writers, i1),
+            )
+            self.call_symbol(symbol(linked.call_from_c), arguments)
+            self.return_((), ())

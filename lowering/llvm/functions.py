@@ -1,0 +1,140 @@
+"""Functions, calls and branches, and how a failure travels back through them."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects import cf, func, llvm
+from xdsl.dialects.builtin import Float32Type, ModuleOp, f64, i1, i64
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ...dialects import check
+from ...dialects.attributes import callee_name, symbol_reference
+from ...dialects.functions import is_private, is_tail_call
+from ...dialects.traits import integer_width
+from ...passes.analysis.calls import CallGraph
+from ...runtime.context import OK
+from ..conversion import rule
+from .builder import POINTER, LlvmBuilder, calling_convention
+from .conventions import conventions
+
+_MUST_TAIL = llvm.TailCallKindAttr(llvm.TailCallKind.MUST_TAIL)
+
+
+class FunctionRules(LlvmBuilder):
+    def __init__(self, module: ModuleOp) -> None:
+        super().__init__(module)
+        self.graph = CallGraph(module)
+        self.conventions = conventions(self.graph)
+        self.declared.update(it.symbol for it in self.conventions.values())
+        self._current = ""
+        self._failure_exit: Block | None = None
+        self._has_returned = False
+
+    def _outputs(self, name: str) -> list[Attribute]:
+        own = self.convert_types(self.graph.functions[name].function_type.outputs)
+        return [*own, i64] if self.conventions[name].can_fail else own
+
+    def context(self) -> SSAValue:
+        region = self.block.parent
+        assert region is not None and region.first_block is not None
+        return region.first_block.args[0]
+
+    def cold_block(self, *argument_types: Attribute) -> Block:
+        """A block at the end of the function."""
+        assert self.block.parent is not None
+        block = Block(arg_types=argument_types)
+        self.block.parent.add_block(block)
+        return block
+
+    def failure_exit(self) -> Block:
+        """The block that returns the status which it is given."""
+        if self._failure_exit is None:
+            self._failure_exit = self.cold_block(i64)
+            outputs = self._outputs(self._current)
+            with self.inside(self._failure_exit, isolated=False):
+                self.return_([*[None] * (len(outputs) - 1), self.block.args[0]], outputs)
+        return self._failure_exit
+
+    @rule(func.FuncOp)
+    def define(self, op: func.FuncOp) -> None:
+        self._current, self._failure_exit = op.sym_name.data, None
+        convention = self.conventions[self._current]
+        leading = [POINTER] if convention.takes_context else []
+        new = self.add_function(
+            convention.symbol,
+            [*leading, *self.convert_types(op.function_type.inputs)],
+            self._outputs(self._current),
+            visible=op.is_declaration or not is_private(op),
+            convention=convention.name,
+        )
+        self.convert_region(op.body, new.body, isolated=True, leading=leading)
+
+    @rule(func.ReturnOp)
+    def return_from(self, op: Operation, *values: SSAValue) -> None:
+        if self._has_returned:
+            self._has_returned = False
+            return
+        status = [self.constant(OK)] if self.conventions[self._current].can_fail else []
+        self.return_([*values, *status], self._outputs(self._current))
+
+    def _call(
+        self, name: str, arguments: Sequence[SSAValue], tail: bool = False
+    ) -> Sequence[SSAValue]:
+        convention = self.conventions[name]
+        properties: dict[str, Attribute] = {
+            "callee": symbol_reference(convention.symbol),
+            "CConv": calling_convention(convention.name),
+        }
+        if tail:
+            properties["TailCallKind"] = _MUST_TAIL
+        context = [self.context()] if convention.takes_context else []
+        return self.call_packed([*context, *arguments], self._outputs(name), properties)
+
+    def call_with_status(
+        self, name: str, arguments: Sequence[SSAValue]
+    ) -> tuple[list[SSAValue], SSAValue | None]:
+        results = self.unpack(self._call(name, arguments), self._outputs(name))
+        return (results[:-1], results[-1]) if self.conventions[name].can_fail else (results, None)
+
+    def is_failure(self, status: SSAValue) -> SSAValue:
+        return self.compare("ne", status, self.constant(OK))
+
+    @rule(func.CallOp)
+    def plain_call(self, op: Operation, *arguments: SSAValue) -> Sequence[SSAValue]:
+        name = callee_name(op) or ""
+        if is_tail_call(op) and self.graph.in_cycle(self._current, name):
+            packed = self._call(name, arguments, tail=True)
+            self.add(llvm.ReturnOp, packed)
+            self._has_returned = True
+            return [*packed] * len(op.results)
+        results, status = self.call_with_status(name, arguments)
+        if status is not None:
+            self.leave_if(self.is_failure(status), self.failure_exit(), status)
+        return results
+
+    @rule(check.TryCallOp)
+    def try_call(self, op: Operation, *arguments: SSAValue) -> Sequence[SSAValue]:
+        results, status = self.call_with_status(callee_name(op) or "", arguments)
+        if status is None:
+            return [self.constant(0, i1), *results]
+        failed = self.is_failure(status)
+        return [failed, *(self.select(failed, self.zero(it.type), it) for it in results)]
+
+    @rule(cf.BranchOp)
+    def jump(self, op: cf.BranchOp, *arguments: SSAValue) -> None:
+        self.branch(self.target(op.successors[0]), arguments)
+
+    def to_slot(self, value: SSAValue) -> SSAValue:
+        """A scalar as 64 bits: an int sign-extended, a bool as 0 or 1, a float as a double."""
+        if width := integer_width(value.type):
+            return self.resize(value, i64, signed=width > 1)
+        if isinstance(value.type, Float32Type):
+            value = self.value(llvm.FPExtOp, (value,), f64)
+        return self.value(llvm.BitcastOp, (value,), i64)
+
+    def from_slot(self, slot: SSAValue, type: Attribute) -> SSAValue:
+        if type == i1:
+            return self.compare("ne", slot, self.constant(0))
+        if integer_width(type):
+            return self.resize(slot, type)
+        value = self.value(llvm.BitcastOp, (slot,), f64)
+        return value if type == f64 else self.value(llvm.FPTruncOp, (value,), type)

@@ -1,0 +1,100 @@
+"""Structured control flow, switches and assertions, as plain branches and checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import arith, cf
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+
+from ..dialects import check
+from .conversion import Conversion, rule
+
+
+@dataclass(frozen=True)
+class ConvertScfToCorePass(ModulePass):
+    """Lower `scf.if`, `for`, `while`, `index_switch`, `cf.switch` and `cf.assert`."""
+
+    name = "convert-scf-to-core"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if any(it.name.startswith(("scf.", "cf.switch", "cf.assert")) for it in op.walk()):
+            _ScfToCore(op).run()
+
+
+class _ScfToCore(Conversion):
+    illegal_dialects = ("scf",)
+
+    @rule("scf.if")
+    def if_(self, op: Operation, condition: SSAValue) -> Sequence[SSAValue]:
+        return self._choose(op, [(condition, op.regions[0])], op.regions[1])
+
+    @rule("scf.index_switch")
+    def index_switch(self, op: Operation, selector: SSAValue) -> Sequence[SSAValue]:
+        default, *regions = op.regions
+        tests = self._equal_to_each(selector, op, "cases")
+        return self._choose(op, list(zip(tests, regions, strict=True)), default)
+
+    def _choose(
+        self, op: Operation, arms: list[tuple[SSAValue, Region]], otherwise: Region
+    ) -> Sequence[SSAValue]:
+        after = self.new_block(*op.result_types)
+        for condition, region in arms:
+            other, taken = self.new_block(), self.new_block()
+            self.branch_if(condition, taken, other)
+            self.block = taken
+            self.branch(after, self.convert_in_place_of(region.block, ()))
+            self.block = other
+        last = otherwise.first_block
+        self.branch(after, self.convert_in_place_of(last, ()) if last else ())
+        self.block = after
+        return after.args
+
+    @rule("scf.for")
+    def for_(
+        self, op: Operation, start: SSAValue, end: SSAValue, step: SSAValue, *carried: SSAValue
+    ) -> Sequence[SSAValue]:
+        after = self.new_block(*op.result_types)
+        body = self.new_block(start.type, *op.result_types)
+        self.branch_if(self.compare("slt", start, end), body, after, (start, *carried), carried)
+        self.block = body
+        yielded = self.convert_in_place_of(op.regions[0].block, body.args)
+        # The distance to the end cannot wrap, as the next index can.
+        goes_on = self.compare("ugt", self.value(arith.SubiOp, (end, body.args[0])), step)
+        following = self.value(arith.AddiOp, (body.args[0], step))
+        self.branch_if(goes_on, body, after, (following, *yielded), yielded)
+        self.block = after
+        return after.args
+
+    @rule("scf.while")
+    def while_(self, op: Operation, *carried: SSAValue) -> Sequence[SSAValue]:
+        after, body = self.new_block(*op.result_types), self.new_block(*op.result_types)
+        test = self.new_block(*op.operand_types)
+        self.branch(test, carried)
+        self.block = test
+        condition, *passed = self.convert_in_place_of(op.regions[0].block, test.args)
+        self.branch_if(condition, body, after, passed, passed)
+        self.block = body
+        self.branch(test, self.convert_in_place_of(op.regions[1].block, body.args))
+        self.block = after
+        return after.args
+
+    @rule(cf.SwitchOp)
+    def switch(self, op: cf.SwitchOp, flag: SSAValue, *_: SSAValue) -> None:
+        tests = self._equal_to_each(flag, op, "case_values")
+        for test, target, passed in zip(tests, op.case_blocks, op.case_operand, strict=True):
+            other = self.new_block()
+            self.branch_if(test, self.target(target), other, self.converted(passed))
+            self.block = other
+        self.branch(self.target(op.default_block), self.converted(op.default_operands))
+
+    def _equal_to_each(self, value: SSAValue, op: Operation, name: str) -> list[SSAValue]:
+        cases = getattr(op, name)
+        numbers = cases.get_values() if cases else ()
+        return [self.compare("eq", value, self.constant(it, value.type)) for it in numbers]
+
+    @rule(cf.AssertOp)
+    def assertion(self, op: cf.AssertOp, condition: SSAValue) -> None:
+        self.require("assert", condition, check.trap(op.msg.data))

@@ -1,0 +1,1 @@
+"""Rewrites that stay at one level, and their analyses."""

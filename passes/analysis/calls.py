@@ -1,0 +1,87 @@
+"""Who calls whom."""
+
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from ...dialects.attributes import callee_name
+from ...dialects.functions import functions_of
+from ...dialects.host import WriteOp, WriteTextOp
+
+
+class CallGraph:
+    def __init__(self, module: ModuleOp) -> None:
+        self.functions = functions_of(module)
+        self.ops = {name: list(it.body.walk()) for name, it in self.functions.items()}
+        self.references: dict[str, list[tuple[Operation, str]]] = {
+            name: [
+                (op, callee)
+                for op in ops
+                if "callee" in op.properties and (callee := callee_name(op)) in self.functions
+            ]
+            for name, ops in self.ops.items()
+        }
+        """For each function, the ops in it that name a function, with that function."""
+        self.components = self._components()
+        """The groups of functions that call each other, callees before their callers."""
+        self._component = {name: group for group in self.components for name in group}
+
+    def callees(self, name: str) -> list[str]:
+        return [callee for _, callee in self.references[name]]
+
+    def in_cycle(self, caller: str, callee: str) -> bool:
+        """Whether the callee can lead back to its caller."""
+        return self._component[caller] is self._component[callee]
+
+    def is_recursive(self, name: str) -> bool:
+        return any(self.in_cycle(name, callee) for callee in self.callees(name))
+
+    def reachable(self, roots: Iterable[str]) -> set[str]:
+        found, pending = set[str](), list(roots)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self.callees(name)
+        return found
+
+    def with_callers(self, marked: set[str]) -> set[str]:
+        """The marked functions, and all that can reach one."""
+        found = set(marked)
+        for group in self.components:
+            if any(it in found for name in group for it in (name, *self.callees(name))):
+                found.update(group)
+        return found
+
+    def writers(self) -> set[str]:
+        """The functions that can write output."""
+        writes = (WriteOp, WriteTextOp)
+        return self.with_callers(
+            {name for name, ops in self.ops.items() if any(type(op) in writes for op in ops)}
+        )
+
+    def _components(self) -> list[list[str]]:
+        """Tarjan's algorithm, without recursion."""
+        components: list[list[str]] = []
+        unplaced: list[str] = []
+        lowest: dict[str, int] = {}
+        for root in self.functions:
+            if root in lowest:
+                continue
+            lowest[root] = 0
+            unplaced.append(root)
+            path = [(root, 0, iter(self.callees(root)))]
+            while path:
+                name, position, callees = path[-1]
+                if (callee := next((it for it in callees if it not in lowest), None)) is not None:
+                    lowest[callee] = len(unplaced)
+                    path.append((callee, len(unplaced), iter(self.callees(callee))))
+                    unplaced.append(callee)
+                    continue
+                path.pop()
+                lowest[name] = min(lowest[it] for it in (name, *self.callees(name)))
+                if lowest[name] == position:
+                    components.append(unplaced[position:])
+                    lowest.update(dict.fromkeys(unplaced[position:], len(self.functions)))
+                    del unplaced[position:]
+        return components

@@ -1,0 +1,155 @@
+"""The control-flow graph of a region: its edges, order, dominators and loops."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xdsl.dialects import cf
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+
+class Edge(NamedTuple):
+    target: Block
+    arguments: Sequence[SSAValue]
+
+
+def successors(block: Block) -> Sequence[Block]:
+    last = block.last_op
+    return () if last is None else tuple(last.successors)
+
+
+def is_plain_branch(op: Operation | None) -> bool:
+    """Whether the op does nothing but branch. Passes leave the edges of any other op alone."""
+    return type(op) is cf.BranchOp or type(op) is cf.ConditionalBranchOp
+
+
+def edges(branch: Operation) -> list[Edge]:
+    """The edges of a branch whose last operands are its successors' arguments, in order."""
+    operands, targets = tuple(branch.operands), tuple(branch.successors)
+    start = len(operands) - sum(len(target.args) for target in targets)
+    found: list[Edge] = []
+    for target in targets:
+        found.append(Edge(target, operands[start : start + len(target.args)]))
+        start += len(target.args)
+    return found
+
+
+def incoming(block: Block) -> list[tuple[Operation, Sequence[SSAValue]]] | None:
+    """Each branch to the block with what it passes, or `None` if not all of them are known."""
+    uses = list(block.uses)
+    if block.prev_block is None or not all(is_plain_branch(use.operation) for use in uses):
+        return None
+    return [(use.operation, edges(use.operation)[use.index].arguments) for use in uses]
+
+
+def regions_within(op: Operation) -> list[Region]:
+    """Every region under the op that has blocks, inner ones first."""
+    found = [region for region in op.regions if region.first_block is not None]
+    for region in found:
+        for block in region.blocks:
+            for inner in block.ops:
+                if inner.regions:
+                    found += [it for it in inner.regions if it.first_block is not None]
+    return found[::-1]
+
+
+def reverse_postorder(region: Region) -> list[Block]:
+    """The reachable blocks, each after all its predecessors but those that loop back to it."""
+    entry = region.first_block
+    if entry is None:
+        return []
+    order: list[Block] = []
+    seen = {entry}
+    path = [(entry, reversed(successors(entry)))]
+    while path:
+        block, rest = path[-1]
+        for successor in rest:
+            if successor not in seen:
+                seen.add(successor)
+                path.append((successor, reversed(successors(successor))))
+                break
+        else:
+            order.append(block)
+            path.pop()
+    return order[::-1]
+
+
+def has_cycle(region: Region) -> bool:
+    rank = {block: rank for rank, block in enumerate(reverse_postorder(region))}
+    return any(rank[target] <= rank[block] for block in rank for target in successors(block))
+
+
+class Dominators:
+    """The dominator tree of a region's reachable blocks, by Cooper, Harvey and Kennedy's method."""
+
+    def __init__(self, region: Region) -> None:
+        self.order = reverse_postorder(region)
+        self.rank = {block: rank for rank, block in enumerate(self.order)}
+        self.predecessors: dict[Block, list[Block]] = {block: [] for block in self.order}
+        for block in self.order:
+            for successor in successors(block):
+                self.predecessors[successor].append(block)
+
+        self._children: dict[Block, list[Block]] = {block: [] for block in self.order}
+        for block, parent in list(zip(self.order, self._parents(), strict=True))[1:]:
+            self._children[self.order[parent]].append(block)
+        self._entered: dict[Block, int] = {}
+        self._left: dict[Block, int] = {}
+        self.tour = list(self._tour())
+        """Each block as it is entered (true) and left (false), in a depth-first walk of the tree.
+        Blocks are entered after all their predecessors but those that loop back."""
+        for time, (block, entering) in enumerate(self.tour):
+            (self._entered if entering else self._left)[block] = time
+
+    def dominates(self, above: Block, below: Block) -> bool:
+        return self._entered[above] <= self._entered[below] < self._left[above]
+
+    def _parents(self) -> list[int]:
+        parents = [0] + [-1] * (len(self.order) - 1)
+        changed = True
+        while changed:
+            changed = False
+            for rank, block in enumerate(self.order[1:], 1):
+                common = -1
+                # Deepest first, so that a long `else if` chain is climbed only once.
+                for predecessor in reversed(self.predecessors[block]):
+                    other = self.rank[predecessor]
+                    if parents[other] < 0:
+                        continue
+                    common = other if common < 0 else common
+                    while common != other:
+                        common, other = parents[max(common, other)], min(common, other)
+                changed |= parents[rank] != common
+                parents[rank] = common
+        return parents[: len(self.order)]
+
+    def _tour(self) -> Iterator[tuple[Block, bool]]:
+        pending = [(block, True) for block in self.order[:1]]
+        while pending:
+            block, entering = pending.pop()
+            yield block, entering
+            if entering:
+                pending.append((block, False))
+                pending += [(child, True) for child in reversed(self._children[block])]
+
+
+class Loop(NamedTuple):
+    header: Block
+    blocks: list[Block]
+    """In reverse postorder, inner loops included."""
+    latches: set[Block]
+
+
+def find_loops(dominators: Dominators) -> list[Loop]:
+    """The cycles that can be entered only through one block, inner ones first."""
+    loops: list[Loop] = []
+    for header in reversed(dominators.order):
+        latches = {it for it in dominators.predecessors[header] if dominators.dominates(header, it)}
+        if not latches:
+            continue
+        members, pending = {header}, list(latches)
+        while pending:
+            if (block := pending.pop()) not in members:
+                members.add(block)
+                pending += dominators.predecessors[block]
+        loops.append(Loop(header, sorted(members, key=dominators.rank.__getitem__), latches))
+    return loops

@@ -1,0 +1,49 @@
+"""Common-subexpression elimination."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, Region
+from xdsl.passes import ModulePass
+from xdsl.traits import Commutative, IsolatedFromAbove
+
+from ..dialects.traits import Repeatable, has_trait, is_pure
+from .analysis.cfg import Dominators
+from .editing import replace
+
+
+@dataclass(frozen=True)
+class CommonSubexpressionPass(ModulePass):
+    """Remove each pure op or check that repeats one which always runs before it."""
+
+    name = "core-cse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        _eliminate(op.body, {})
+
+
+def _eliminate(region: Region, available: dict[Hashable, Operation]) -> None:
+    sizes: list[int] = []
+    for block, entering in Dominators(region).tour:
+        if not entering:
+            for _ in range(len(available) - sizes.pop()):
+                available.popitem()
+            continue
+        sizes.append(len(available))
+        for op in list(block.ops):
+            if op.regions:
+                for inner in op.regions:
+                    _eliminate(inner, {} if has_trait(type(op), IsolatedFromAbove) else available)
+            elif is_pure(op) or has_trait(type(op), Repeatable):
+                first = available.setdefault(_identity(op), op)
+                if first is not op:
+                    replace(op, first.results)
+
+
+def _identity(op: Operation) -> Hashable:
+    operands = [id(operand) for operand in op.operands]
+    if has_trait(type(op), Commutative):
+        operands.sort()
+    return (op.name, *operands, *op.result_types, *op.properties.items(), *op.attributes.items())

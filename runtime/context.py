@@ -1,0 +1,30 @@
+"""What one call into compiled code carries with it, and how that call can end."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from .buffer import Buffer
+from .subset import U8, Inline, Ptr, Struct
+
+OK = 0
+TRAPPED = 1
+DEOPTED = 2
+
+MAX_TRAP_VALUES = 8
+
+# A trap site is: its exit status, its place, SITE_END, its message, SITE_END. In the message,
+# SITE_HOLE and a kind stand for the next trap value. UTF-8 text holds neither marker.
+SITE_HOLE = 0xFE
+SITE_END = 0xFF
+
+
+class Context(Struct):
+    """All zeros is a fresh context that keeps its output in memory."""
+
+    trap_site: Ptr[U8]
+    trap_values: Annotated[Ptr[int], Inline(MAX_TRAP_VALUES)]
+    output: Annotated[Buffer, Inline()]
+
+
+Entry = Callable[[Context, Ptr[int], Ptr[int]], int]
+"""An exported function: takes the slots of its arguments and results, and gives a status."""

@@ -1,0 +1,1 @@
+"""Harn's part of the run-time library."""

@@ -1,0 +1,36 @@
+"""The functions of the C library that the run-time library calls."""
+
+from collections.abc import Callable
+
+from .subset import I32, U8, Ptr, extern
+
+STDOUT = 1
+STDERR = 2
+THREAD_ATTRIBUTE_WORDS = 16
+"""Room for a `pthread_attr_t` on any platform."""
+
+
+@extern
+def realloc(block: Ptr[U8], size: int) -> Ptr[U8]: ...
+@extern
+def free(block: Ptr[U8]) -> None: ...
+@extern
+def memcpy(target: Ptr[U8], source: Ptr[U8], size: int) -> Ptr[U8]: ...
+@extern
+def write(descriptor: I32, start: Ptr[U8], size: int) -> int: ...
+@extern
+def isatty(descriptor: I32) -> I32: ...
+@extern
+def fmod(dividend: float, divisor: float) -> float: ...
+@extern
+def pthread_attr_init(attributes: Ptr[int]) -> I32: ...
+@extern
+def pthread_attr_setstacksize(attributes: Ptr[int], size: int) -> I32: ...
+@extern
+def pthread_attr_destroy(attributes: Ptr[int]) -> I32: ...
+@extern
+def pthread_create(
+    thread: Ptr[int], attributes: Ptr[int], body: Callable[..., object], argument: object
+) -> I32: ...
+@extern
+def pthread_join(thread: int, result: Ptr[int]) -> I32: ...

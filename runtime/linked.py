@@ -1,0 +1,52 @@
+"""How an executable's `main`, and a library's C functions, enter compiled code."""
+
+from . import libc, traps
+from .buffer import Buffer, attach, close, rewind, write
+from .context import DEOPTED, OK, TRAPPED, Context, Entry
+from .subset import U8, Ptr, address, inline, null, stack, stack_array
+from .values import Printer
+
+OUTPUT_LOST = b"error: cannot write the program's output\n"
+NO_RESUME = b"error: the program deopted, and has no `resume` export to go on in\n"
+
+
+def run_program(entry: Entry, resume: Entry, printer: Printer) -> int:
+    """Run an entry point to its end, and give the exit status."""
+    context = stack(Context)
+    attach(context.output, libc.STDOUT)
+    result = stack_array(int, 1)
+    result[0] = 0
+    status = entry(context, null(), result)
+    if status == DEOPTED and address(resume) != 0:
+        rewind(context.output)
+        status = resume(context, null(), result)
+
+    errors = stack(Buffer)
+    attach(errors, libc.STDERR)
+    if not close(context.output):
+        write(errors, OUTPUT_LOST)
+        result[0] = 1
+    elif status == TRAPPED:
+        traps.write_report(errors, context, printer)
+        result[0] = traps.exit_status(context)
+    elif status == DEOPTED:
+        write(errors, NO_RESUME)
+        result[0] = 1
+    close(errors)
+    return result[0]
+
+
+@inline
+def call_from_c(
+    entry: Entry, arguments: Ptr[int], results: Ptr[int], status: Ptr[U8], count: int, writes: bool
+) -> None:
+    context = stack(Context)
+    if writes:
+        attach(context.output, libc.STDOUT)
+    outcome = entry(context, arguments, results)
+    if writes and not close(context.output):
+        outcome = TRAPPED
+    status[0] = outcome
+    if outcome != OK:
+        for index in range(count):
+            results[index] = 0

@@ -1,0 +1,102 @@
+"""Messages for the programmer: data first, rendered in one place."""
+
+from typing import Literal, NamedTuple
+
+from .source import Place, Source, Span
+
+Severity = Literal["error", "warning", "note"]
+
+_EXCERPT_WIDTH = 160
+
+
+class Diagnostic(NamedTuple):
+    severity: Severity
+    message: str
+    where: Span | Place | None = None
+    label: str = ""
+    help: str = ""
+
+    @property
+    def place(self) -> Place | None:
+        return self.where.place if isinstance(self.where, Span) else self.where
+
+    def quoting(self, source: Source) -> "Diagnostic":
+        """This diagnostic with its source line, if it has only a place and that is in `source`."""
+        place = self.where
+        if not isinstance(place, Place) or place.file != source.name:
+            return self
+        if not 1 <= place.line <= len(source.lines):
+            return self
+        start = source.offset(place.line, place.column)
+        return self._replace(where=Span(source, start, start + 1))
+
+    def __str__(self) -> str:
+        lines = [f"{self.place or 'newel'}: {self.severity}: {self.message}"]
+        if isinstance(self.where, Span):
+            lines += _excerpt(self.where, self.label)
+        if self.help:
+            lines.append(f"  = help: {self.help}")
+        return "\n".join(lines)
+
+
+def _excerpt(span: Span, label: str) -> list[str]:
+    _, number, column = span.place
+    first = max(column - 1 - _EXCERPT_WIDTH // 2, 0)
+    line = span.source.lines[number - 1][first : first + _EXCERPT_WIDTH]
+    line = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in line)
+    before = line[: column - 1 - first]
+    indent = "".join(c if c == "\t" else " " for c in before)
+    marks = "^" * max(min(span.end - span.start, len(line) - len(before)), 1)
+    return [f"{number} | {line}", f"{' ' * len(str(number))} | {indent}{marks} {label}".rstrip()]
+
+
+class NewelError(Exception):
+    """A problem that the user can mend. Its text is the whole report."""
+
+    exit_status = 1
+
+    def __str__(self) -> str:
+        return str(Diagnostic("error", self.args[0]))
+
+
+class UsageError(NewelError):
+    """A request that makes no sense, whatever the program says."""
+
+    exit_status = 2
+
+
+class RefusedError(NewelError):
+    """A valid function that cannot be compiled was asked for. Its text is already rendered."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+class SourceError(NewelError):
+    """A fault in the program, at a place in it."""
+
+    def __init__(
+        self, message: str, where: Span | Place | None = None, label: str = "", help: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("error", message, where, label, help)
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+class Trap(NewelError):
+    """The program stopped itself, as its language says it must. Its text is the language's."""
+
+    def __init__(self, message: str, place: str = "", exit_status: int = 1) -> None:
+        super().__init__(message, place, exit_status)
+        self.message = message
+        self.place = place
+        self.exit_status = exit_status
+
+    def __str__(self) -> str:
+        return f"{self.message}\n  at {self.place}" if self.place else self.message

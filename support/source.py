@@ -1,0 +1,61 @@
+"""A file's text, and positions in it."""
+
+import io
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+
+class Source:
+    """The text of one input, with line ends as `\\n` and no byte-order mark."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.lines[:-1])]
+
+    def place(self, offset: int) -> "Place":
+        line = bisect_right(self._line_starts, offset)
+        return Place(self.name, line, offset - self._line_starts[line - 1] + 1)
+
+    def offset(self, line: int, column: int) -> int:
+        """The inverse of `place`. A column past its line's end gives that end."""
+        return self._line_starts[line - 1] + min(max(column - 1, 0), len(self.lines[line - 1]))
+
+
+class Place(NamedTuple):
+    """A position that needs no text: what IR and traps keep of a span. Both count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Span(NamedTuple):
+    """The characters of `source` from `start` up to `end`."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def place(self) -> Place:
+        return self.source.place(self.start)
+
+    def through(self, last: "Span") -> "Span":
+        return Span(self.source, self.start, last.end)

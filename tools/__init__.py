@@ -1,0 +1,1 @@
+"""The `newel` and `newel-opt` commands."""

@@ -1,0 +1,158 @@
+"""The `newel-opt` command: `xdsl-opt`, with Newel's languages, passes, verifier and errors."""
+
+import argparse
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, NoReturn
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+from xdsl.utils.target import Target
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+from ..engine import compiler, pipelines, registry
+from ..engine.files import write_output
+from ..engine.units import TIERS, Origin
+from ..frontends import mlir
+from ..passes.verify import verify
+from ..support.diagnostics import NewelError, SourceError, UsageError
+from .process import run_command
+
+_SPLIT = b"// -----"
+
+
+@dataclass(frozen=True)
+class LlvmTextTarget(Target):
+    name = "llvm"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        from ..lowering.llvm.text import llvm_text
+
+        output.write(llvm_text(module, os.getcwd()))
+
+
+def _our_passes() -> dict[str, Callable[[], type[ModulePass]]]:
+    lowerings = [
+        kind for language in registry.all_languages().values() for kind in language.lowering
+    ]
+    return {**{kind.name: lambda kind=kind: kind for kind in lowerings}, **registry.SHARED_PASSES}
+
+
+def _describe_passes() -> str:
+    docs = {name: inspect.getdoc(factory()) or "" for name, factory in _our_passes().items()}
+    lines = [f"  {name:<22}{''.join(doc.splitlines()[:1])}" for name, doc in docs.items()]
+    return "\n".join(["passes:", *lines, "", "xDSL's own passes work too: see `xdsl-opt --help`."])
+
+
+class NewelOpt(xDSLOptMain):
+    def register_all_dialects(self) -> None:
+        self.ctx = registry.new_context()
+        known = set(self.ctx.registered_dialect_names)
+        for name, factory in Universe.get_multiverse().all_dialects.items():
+            if name not in known:
+                self.ctx.register_dialect(name, factory)
+
+    def register_all_frontends(self) -> None:
+        # Only the names count: `_read` asks the languages themselves.
+        self.available_frontends = dict.fromkeys(registry.installed(), NotImplemented)
+
+    def register_all_passes(self) -> None:
+        super().register_all_passes()
+        self.available_passes.update(_our_passes())
+
+    def register_all_targets(self) -> None:
+        self.available_targets[LlvmTextTarget.name] = lambda: LlvmTextTarget
+        super().register_all_targets()
+
+    def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
+        passes, self.available_passes = (
+            self.available_passes,
+            dict.fromkeys(["listed below"], NotImplemented),
+        )
+        super().register_all_arguments(arg_parser)
+        self.available_passes = passes
+        arg_parser.add_argument(
+            "--tier", choices=TIERS, help="first run this tier's passes, down to the core"
+        )
+        if {"-h", "--help"}.intersection(sys.argv):
+            arg_parser.epilog = _describe_passes()
+            arg_parser.formatter_class = argparse.RawDescriptionHelpFormatter
+
+    def setup_pipeline(self) -> None:
+        try:
+            super().setup_pipeline()
+        except (ValueError, ArgSpecParseError) as error:
+            raise UsageError(str(error).strip()) from None
+
+    def run(self) -> None:
+        name = self.args.input_file
+        whole = (
+            Origin.of_file(name)
+            if name not in (None, "-")
+            else Origin("stdin", "mlir", sys.stdin.buffer.read())
+        )
+        whole = whole._replace(language=self.args.frontend or whole.language)
+        results, lines_before = [], 0
+        for chunk in whole.data.split(_SPLIT) if self.args.split_input_file else [whole.data]:
+            results.append(self._process(whole._replace(data=b"\n" * lines_before + chunk)))
+            lines_before += chunk.count(b"\n")
+        text = f"{_SPLIT.decode()}\n".join(results)
+        if self.args.output_file:
+            write_output(self.args.output_file, text.encode())
+        else:
+            sys.stdout.write(text)
+
+    def _process(self, origin: Origin) -> str:
+        try:
+            with compiler.compiling(origin):
+                module = self._read(origin)
+                self._transform(module, origin)
+                return self.output_resulting_program(module)
+        except (SourceError, DiagnosticException) as error:
+            if self.args.verify_diagnostics or self.args.parsing_diagnostics:
+                return f"{error}\n"
+            raise error if isinstance(error, SourceError) else NewelError(str(error)) from None
+
+    def _read(self, origin: Origin) -> ModuleOp:
+        if registry.language(origin.language) is mlir.MLIR:
+            return mlir.parse(
+                compiler.source_of(origin), self.ctx, not self.args.no_implicit_module
+            )
+        return compiler.translate(origin).module
+
+    def _transform(self, module: ModuleOp, origin: Origin) -> None:
+        def between(before: ModulePass | None, op: ModuleOp, after: ModulePass | None) -> None:
+            try:
+                if not self.args.disable_verify:
+                    verify(op)
+            except SourceError as error:
+                if before:
+                    error.diagnostic = error.diagnostic._replace(help=f"`{before.name}` left it so")
+                raise
+            # xDSL's callback prints and times. Its own verifier would only repeat ours, slowly.
+            setting, self.args.disable_verify = self.args.disable_verify, True
+            if self.pipeline.callback:
+                self.pipeline.callback(before, op, after)
+            self.args.disable_verify = setting
+
+        tier = self.args.tier
+        first = (
+            pipelines.passes_for(pipelines.languages_in(module, origin.language), tier)
+            if tier
+            else []
+        )
+        PassPipeline((*first, *self.pipeline.passes), between).apply(self.ctx, module)
+
+
+def main() -> NoReturn:
+    run_command(lambda: NewelOpt("Read a program or IR, run passes, and print IR.").run() or 0)
+
+
+if __name__ == "__main__":
+    main()
