@@ -21,6 +21,8 @@ HERE = Path(__file__).parent
 COMPILERS = {"g++": ["g++"], "clang": ["clang++", *(f"clang++-{n}" for n in range(24, 13, -1))]}
 LEVELS = {"-O2": ["-O2"], "-O3": ["-O3", "-march=native"]}
 TIERS = ("release", "dev")
+FLOOR = 0.2
+"""No ratio counts for less in a mean, so that one lucky kernel cannot hide the others."""
 
 Contender = Callable[[int], int | float]
 
@@ -105,7 +107,7 @@ def main() -> None:
             milliseconds = [f"{seconds * 1000:.1f}" for seconds in times.values()]
             row(kernel.stem, [*milliseconds, *(f"{ratio:.2f}" for ratio in rows[-1].values())])
         if rows:
-            means = [geometric_mean(it[column] for it in rows) for column in rows[0]]
+            means = [geometric_mean(max(it[column], FLOOR) for it in rows) for column in rows[0]]
             row("geometric mean", [*[""] * len(times), *(f"{mean:.2f}" for mean in means)])
 
 

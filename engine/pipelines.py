@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 
 from ..frontends.language import Language
+from ..passes.analysis.cfg import ops_within
 from . import registry
 from .units import Tier
 
@@ -14,16 +15,12 @@ _MEANING = ("guard-overflow", "guard-recursion")
 
 _OPTIMISATIONS: dict[Tier, tuple[str, ...]] = {
     "interp": (),
-    "dev": (
-        "core-inline{size=30}",
-        "core-dce",
-    ),
+    "dev": ("core-inline{size=30}",),
     "release": (
         "core-loop-tail-calls",
         "core-inline",
-        # Inlining has made constants of arguments, and left functions that nothing calls.
         "core-simplify-cfg",
-        "core-dce",
+        # Inlining has made constants of arguments.
         "core-fold",
         # The ranges then know one value where they would have known two.
         "core-cse",
@@ -31,6 +28,9 @@ _OPTIMISATIONS: dict[Tier, tuple[str, ...]] = {
         "core-fold",
         "core-simplify-cfg",
         "core-dce",
+        # Both go by what is left once the checks are gone.
+        "core-narrow",
+        "core-inline-recursion",
     ),
 }
 
@@ -40,7 +40,7 @@ _CORE_DIALECTS = {"builtin", "func", "cf", "arith", "math", "check", "host", "ra
 def languages_in(module: ModuleOp, own: str) -> dict[str, Language]:
     """The language that made the module, and any other whose dialects it uses."""
     found = {own: registry.language(own)}
-    used = {op.name.partition(".")[0] for op in module.walk()} - _CORE_DIALECTS
+    used = {op.name.partition(".")[0] for op in ops_within(module)} - _CORE_DIALECTS
     if used - {dialect.name for dialect in found[own].dialects} or not found[own].lowering:
         used |= {
             it.type.name.partition(".")[0] for block in module.walk_blocks() for it in block.args

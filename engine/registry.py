@@ -27,6 +27,8 @@ _PASSES = {
     "guard-recursion": "newel.passes.guard_recursion:GuardRecursionPass",
     "core-loop-tail-calls": "newel.passes.tail_recursion:TailRecursionPass",
     "core-inline": "newel.passes.inline:InlinePass",
+    "core-inline-recursion": "newel.passes.inline:InlineRecursionPass",
+    "core-narrow": "newel.passes.narrow:NarrowPass",
     "core-fold": "newel.passes.fold:FoldPass",
     "core-simplify-cfg": "newel.passes.simplify_cfg:SimplifyCfgPass",
     "core-cse": "newel.passes.cse:CommonSubexpressionPass",

@@ -4,7 +4,6 @@ As in Braun et al.'s method, a read that meets a join adds a block argument. Bra
 last, when all arguments are known and those with only one value have been dropped.
 """
 
-import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -63,9 +62,10 @@ class SsaBuilder(Builder):
             raise ValueError("a nested region cannot assign a variable of the region around it")
         self._types[variable] = value.type
         self._values[self.block][variable] = value
-        if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+        if name.isascii() and name[:1].isalpha() and name.isidentifier():
             self._hints[variable] = name
-            value.name_hint = value.name_hint or name
+            if value.name_hint is None:
+                value.name_hint = name
 
     def read(self, variable: Hashable) -> SSAValue:
         if variable in self._types:
@@ -118,10 +118,12 @@ class SsaBuilder(Builder):
             sources = self._predecessors[argument.block]
             passed[argument] = {it: self._read_at_end(variable, it) for it in sources}
         replaced = _one_valued(passed)
-        for argument, _ in reversed(self._arguments):
+        for argument, variable in reversed(self._arguments):
             if argument in replaced:
                 argument.replace_all_uses_with(_final(argument, replaced))
                 argument.block.erase_arg(argument)
+            else:
+                argument.name_hint = self._hints.get(variable)
 
         for block, (targets, condition, where) in self._exits.items():
             self.block, self.location = block, where
@@ -151,7 +153,6 @@ class SsaBuilder(Builder):
                 block = sources[0]
                 continue
             argument = block.insert_arg(self._types[variable], len(block.args))
-            argument.name_hint = self._hints.get(variable)
             self._values[block][variable] = argument
             self._arguments.append((argument, variable))
         value = self._values[start][variable] = self._values[block][variable]

@@ -17,7 +17,7 @@ from ..dialects.attributes import error_at
 from ..dialects.builder import Builder, number_attr
 from ..dialects.functions import entry_block, functions_of, new_function
 from ..dialects.traits import has_trait
-from ..passes.analysis.cfg import reverse_postorder
+from ..passes.analysis.cfg import ops_within, reverse_postorder
 from ..runtime.subset import symbol
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,17 +63,21 @@ class Conversion(Builder):
         super().__init__(self.top)
         self.module = module
         self.declared: set[str] = beside.declared if beside else set(functions_of(module))
+        self._illegal_prefixes = tuple(f"{name}." for name in self.illegal_dialects)
         self._values: dict[SSAValue, Converted] = {}
         self._blocks: dict[Block, Block] = {}
-        self._constants: dict[Attribute, SSAValue] = {}
+        self._constants: dict[tuple[str, int], SSAValue] = {}
         self._constant_home: Block | None = None
 
     def convert_type(self, type: Attribute) -> Sequence[Attribute]:
         return (type,)
 
     def is_legal(self, op: Operation) -> bool:
-        types = [it.type for it in (*op.results, *op.operands)] if self.illegal_dialects else []
-        return not any(it.name.partition(".")[0] in self.illegal_dialects for it in (op, *types))
+        prefixes = self._illegal_prefixes
+        for result in op.results:
+            if result.type.name.startswith(prefixes):
+                return False
+        return not op.name.startswith(prefixes)
 
     def run(self) -> None:
         for op in self.module.ops:
@@ -82,13 +86,13 @@ class Conversion(Builder):
 
     def finish(self) -> None:
         """Put what has been built in the place of the module's ops."""
-        for op in self.top.walk():
-            if not self.is_legal(op):
-                raise error_at(op, f"cannot lower `{op.name}`")
         self.module.body.detach_block(self.module.body.block)
         if self.top.parent is not None:
             self.top.parent.detach_block(self.top)
         self.module.body.add_block(self.top)
+        for op in ops_within(self.module):
+            if not self.is_legal(op):
+                raise error_at(op, f"cannot lower `{op.name}`")
 
     def convert(self, op: Operation) -> None:
         self.location = op.location
@@ -164,21 +168,20 @@ class Conversion(Builder):
 
     def constant(self, value: float, type: Attribute = i64) -> SSAValue:
         """One op for each number in a function, at its start."""
-        number = number_attr(value, type)
-        if number not in self._constants:
+        # As text, so that 0.0 and -0.0 differ. Hashing the type would take longer than all the rest.
+        key = str(value), id(type)
+        if key not in self._constants:
+            properties = {"value": number_attr(value, type)}
             op = self.constant_op.create(
-                result_types=(type,), properties={"value": number}, location=self.location
+                result_types=(type,), properties=properties, location=self.location
             )
-            self.add_at_start(op)
-            self._constants[number] = op.results[0]
-        return self._constants[number]
-
-    def add_at_start(self, op: Operation) -> None:
-        home = self._constant_home or self.block
-        if home.first_op is None:
-            home.add_op(op)
-        else:
-            home.insert_op_before(op, home.first_op)
+            home = self._constant_home or self.block
+            if home.first_op is None:
+                home.add_op(op)
+            else:
+                home.insert_op_before(op, home.first_op)
+            self._constants[key] = op.results[0]
+        return self._constants[key]
 
     def call_library(
         self, function: Callable[..., Any], arguments: Iterable[Converted], *types: Attribute

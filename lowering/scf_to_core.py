@@ -10,6 +10,7 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from ..dialects import check
+from ..passes.analysis.cfg import ops_within
 from .conversion import Conversion, rule
 
 
@@ -20,7 +21,7 @@ class ConvertScfToCorePass(ModulePass):
     name = "convert-scf-to-core"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if any(it.name.startswith(("scf.", "cf.switch", "cf.assert")) for it in op.walk()):
+        if any(it.name.startswith(("scf.", "cf.switch", "cf.assert")) for it in ops_within(op)):
             _ScfToCore(op).run()
 
 

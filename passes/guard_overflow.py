@@ -12,6 +12,7 @@ from ..dialects import check
 from ..dialects.attributes import error_at
 from ..dialects.builder import Builder
 from ..dialects.traits import integer_width
+from .analysis.cfg import ops_within
 from .editing import replace
 
 _CHECKED = {kind.PLAIN: kind for kind in (*check.OVERFLOW_OPS, *check.DIVISION_OPS)}
@@ -32,7 +33,7 @@ class GuardOverflowPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         default = check.WRAP if self.unmarked == "wrap" else _OVERFLOW_TRAP
-        for inner in list(op.walk()):
+        for inner in ops_within(op):
             if inner.name in _CHECKED and integer_width(inner.results[0].type):
                 _guard(inner, default)
             elif check.OVERFLOW in inner.attributes:

@@ -12,17 +12,22 @@ from xdsl.passes import ModulePass
 from ..dialects import check
 from ..dialects.attributes import callee_name
 from ..dialects.builder import Builder
-from ..dialects.functions import is_private
+from ..dialects.functions import is_private, is_tail_call
 from .analysis.calls import CallGraph
-from .analysis.cfg import reverse_postorder
+from .analysis.cfg import has_cycle, reverse_postorder
+from .dce import remove_dead_functions
 from .editing import erase, split_after
 
 _MAX_CALLER_SIZE = 2000
+_MAX_RECURSION_LEVELS = 3
 
 
 @dataclass(frozen=True)
 class InlinePass(ModulePass):
-    """Inline functions of up to `size` ops, and private ones with one caller; none that recurs."""
+    """Inline functions of up to `size` ops, and larger ones that have few callers.
+
+    A recursive function is left alone, and a private one that is no longer called is removed.
+    """
 
     name = "core-inline"
 
@@ -31,21 +36,30 @@ class InlinePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
         sizes = {name: len(ops) for name, ops in graph.ops.items()}
-        uses = Counter(callee for name in graph.functions for callee in graph.callees(name))
-        uses.update(name for top in op.ops if (name := callee_name(top)))
+        calls = Counter(callee for name in graph.functions for callee in graph.callees(name))
+        exported = {callee_name(top) for top in op.ops}
+
+        def size_limit(name: str) -> int:
+            function = graph.functions[name]
+            if calls[name] == 1 and is_private(function) and name not in exported:
+                return self.size * 8
+            # What the caller knows of the arguments can erase the checks of a whole loop.
+            return self.size * 4 if calls[name] <= 3 and has_cycle(function.body) else self.size
+
         for caller in (name for group in graph.components for name in group):
             # Last first, so that no op is moved by more than one split.
             for call, name in reversed(graph.references[caller]):
                 callee = graph.functions[name]
-                is_only_use = uses[name] == 1 and is_private(callee)
                 if (
-                    sizes[name] <= (self.size * 8 if is_only_use else self.size)
+                    sizes[name] <= size_limit(name)
                     and sizes[caller] + sizes[name] <= _MAX_CALLER_SIZE
                     and not graph.is_recursive(name)
                     and can_inline(call, graph.functions[caller], callee)
                 ):
                     inline_call(call, callee.body)
                     sizes[caller] += sizes[name]
+        if any(size != len(graph.ops[name]) for name, size in sizes.items()):
+            remove_dead_functions(op)
 
 
 def can_inline(call: Operation, caller: func.FuncOp, callee: func.FuncOp) -> bool:
@@ -80,3 +94,33 @@ def inline_call(call: Operation, body: Region) -> None:
                 copy.add_op(op.clone(values, blocks))
             else:
                 copy.add_op(op.clone_without_regions(values, blocks, clone_name_hints=False))
+
+
+@dataclass(frozen=True)
+class InlineRecursionPass(ModulePass):
+    """Inline a function into itself while it stays under `size` ops, to spread a call's cost."""
+
+    name = "core-inline-recursion"
+
+    size: int = 250
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        graph = CallGraph(op)
+        for name, function in graph.functions.items():
+            # A copy of a tail call would no longer replace its caller.
+            if name in graph.callees(name) and not any(map(is_tail_call, graph.ops[name])):
+                self._unroll(function, len(graph.ops[name]))
+
+    def _unroll(self, function: func.FuncOp, body_size: int) -> None:
+        original, size = function.body.clone(), body_size
+        for _ in range(_MAX_RECURSION_LEVELS):
+            calls = [
+                op
+                for op in function.body.walk()
+                if callee_name(op) == function.sym_name.data and can_inline(op, function, function)
+            ]
+            size += len(calls) * body_size
+            if size > self.size:
+                return
+            for call in reversed(calls):
+                inline_call(call, original)

@@ -293,8 +293,8 @@ class _Emitter:
         properties = {"relation": StringAttr(relation)}
         return self._ir.at(at).value(harn.CompareOp, (left, right), harn.BOOL, properties)
 
-    def _constant(self, value: int | float | bool, at: Span) -> SSAValue:
-        ir = self._ir.at(at)
+    def _constant(self, value: int | float | bool) -> SSAValue:
+        ir = self._ir
         if isinstance(value, bool | float):
             return ir.constant(value, harn.BOOL if isinstance(value, bool) else harn.FLOAT)
         return ir.value(harn.ConstantOp, (), harn.INT, {"value": integer_attr(value)})
@@ -303,11 +303,11 @@ class _Emitter:
         ir = self._ir
         match node:
             case syntax.Literal():
-                return self._constant(node.value, node.span)
+                return self._constant(node.value)
             case syntax.Name():
                 meaning = self._instance.meanings[node]
                 if isinstance(meaning, Constant):
-                    return self._constant(meaning.value, node.span)
+                    return self._constant(meaning.value)
                 return ir.read(meaning)
             case syntax.Binary(span, "&&" | "||"):
                 yes, no = (syntax.Literal(span, truth) for truth in (True, False))
@@ -319,7 +319,7 @@ class _Emitter:
                 type = harn.arithmetic_type([it.type for it in operands])
                 return ir.at(span).value(_OPERATORS[operator], operands, type)
             case syntax.Unary(span, syntax.Literal(_, number)) if span.text == "-":
-                return self._constant(-number, span)
+                return self._constant(-number)
             case syntax.Unary(span, operand):
                 value = self._value(operand) if span.text == "-" else self._truth(operand)
                 return (

@@ -18,7 +18,7 @@ from .functions import FunctionRules
 
 _ENTRY_INPUTS = (POINTER, POINTER, POINTER)
 
-_BORROWED_STACK = 1 << 18
+_BORROWED_STACK = 1 << 20
 """A call whose estimate is no more than this runs on its caller's stack."""
 _STACK_MARGIN = 1 << 20
 

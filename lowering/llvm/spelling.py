@@ -34,11 +34,14 @@ def global_name(name: str) -> str:
     return f"@{quoted(name)}"
 
 
-@cache
 def type_text(type: Attribute) -> str:
+    # Hashing an attribute takes longer than spelling the commonest one.
+    return f"i{type.width.data}" if type.__class__ is IntegerType else _other_type_text(type)
+
+
+@cache
+def _other_type_text(type: Attribute) -> str:
     match type:
-        case IntegerType():
-            return f"i{type.width.data}"
         case Float64Type():
             return "double"
         case Float32Type():

@@ -8,12 +8,13 @@ from xdsl.ir import Operation
 from ...dialects.attributes import callee_name
 from ...dialects.functions import functions_of
 from ...dialects.host import WriteOp, WriteTextOp
+from .cfg import ops_within
 
 
 class CallGraph:
     def __init__(self, module: ModuleOp) -> None:
         self.functions = functions_of(module)
-        self.ops = {name: list(it.body.walk()) for name, it in self.functions.items()}
+        self.ops = {name: ops_within(it) for name, it in self.functions.items()}
         self.references: dict[str, list[tuple[Operation, str]]] = {
             name: [
                 (op, callee)
