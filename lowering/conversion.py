@@ -168,7 +168,7 @@ class Conversion(Builder):
 
     def constant(self, value: float, type: Attribute = i64) -> SSAValue:
         """One op for each number in a function, at its start."""
-        # As text, so that 0.0 and -0.0 differ. Hashing the type would take longer than all the rest.
+        # As text, so that 0.0 and -0.0 differ. Hashing the type would be the slowest step.
         key = str(value), id(type)
         if key not in self._constants:
             properties = {"value": number_attr(value, type)}
