@@ -33,6 +33,13 @@ def symbol_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", lambda match: f"${ord(match[0]):x}$", name)
 
 
+def user_name(symbol: str) -> str:
+    """The inverse of `symbol_name`, less any suffix that begins with a dot."""
+    return re.sub(
+        r"\$([0-9a-f]{1,5})\$", lambda match: chr(int(match[1], 16)), symbol.partition(".")[0]
+    )
+
+
 @lru_cache(maxsize=4096)
 def symbol_reference(name: str) -> SymbolRefAttr:
     return SymbolRefAttr(name)

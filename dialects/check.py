@@ -9,6 +9,7 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
+from xdsl.dialects.arith import IntegerOverflowAttr, IntegerOverflowFlag
 from xdsl.dialects.builtin import (
     I64,
     Float32Type,
@@ -55,6 +56,15 @@ DEPTH_FAILURE = "check.depth_failure"
 """On a function: the failure for a call past that limit."""
 UNCOUNTED = "check.uncounted"
 """On a call: it adds nothing to the depth. Directly before a return, it uses no stack either."""
+FALLBACK = "check.fallback"
+"""On a check: it is in the copy of a loop that runs only if the test ahead of the loop fails."""
+GUARD = "check.guard"
+"""On a check: it is part of that test, and stands for nothing in the source."""
+
+ENTRY_KIND = "pre"
+"""The kind of a `check.require` at the start of a function that is its callers' duty."""
+RESULT_KIND = "post"
+"""The kind of one that states what a function gives."""
 
 
 class Message(NamedTuple):
@@ -367,8 +377,16 @@ class TryCallOp(IRDLOperation):
 
 
 def is_exact(op: Operation) -> bool:
-    """Whether the op is arithmetic that stops the program rather than give a wrapped result."""
+    """Whether the op is arithmetic that never gives a wrapped result: it stops, or cannot wrap."""
+    flags = op.properties.get("overflowFlags")
+    if isinstance(flags, IntegerOverflowAttr):
+        return IntegerOverflowFlag.NSW in flags.data
     return isinstance(op, ArithmeticOp | DepthOp) and all(stops(it) for it in op.failures())
+
+
+def plain_name(op: Operation) -> str:
+    """The op's name, or for checked arithmetic that of its unchecked form."""
+    return getattr(op, "PLAIN", op.name)
 
 
 OVERFLOW_OPS = (AddOp, SubOp, MulOp)

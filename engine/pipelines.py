@@ -13,25 +13,39 @@ from .units import Tier
 _MEANING = ("guard-overflow", "guard-recursion")
 """What every tier needs, since it decides what the program does."""
 
-_OPTIMISATIONS: dict[Tier, tuple[str, ...]] = {
-    "interp": (),
-    "dev": ("core-inline{size=30}",),
-    "release": (
+
+def _optimised(audit: str) -> tuple[str, ...]:
+    return (
+        f"split-contracts{{audit={audit}}}",
         "core-loop-tail-calls",
+        "core-simplify-cfg",
+        "core-fold",
+        # The prover then knows one value where it would have known two.
+        "core-cse",
+        # Before inlining, so that the solver sees each function once.
+        f"erase-checks{{audit={audit}}}",
         "core-inline",
         "core-simplify-cfg",
-        # Inlining has made constants of arguments.
         "core-fold",
-        # The ranges then know one value where they would have known two.
         "core-cse",
-        "erase-checks",
+        f"erase-checks{{solver=false hints=true audit={audit}}}",
         "core-fold",
         "core-simplify-cfg",
+        # A dead loop variable would make a copy of its loop larger.
         "core-dce",
+        f"hoist-checks{{audit={audit}}}",
+        "core-simplify-cfg",
         # Both go by what is left once the checks are gone.
         "core-narrow",
         "core-inline-recursion",
-    ),
+    )
+
+
+_OPTIMISATIONS: dict[Tier, tuple[str, ...]] = {
+    "interp": (),
+    "dev": ("core-inline{size=30}",),
+    "release": _optimised(audit="false"),
+    "audit": _optimised(audit="true"),
 }
 
 _CORE_DIALECTS = {"builtin", "func", "cf", "arith", "math", "check", "host", "raw", "scf"}

@@ -34,6 +34,8 @@ _PASSES = {
     "core-cse": "newel.passes.cse:CommonSubexpressionPass",
     "core-dce": "newel.passes.dce:DeadCodePass",
     "erase-checks": "newel.passes.erase_checks:EraseChecksPass",
+    "split-contracts": "newel.passes.split_contracts:SplitContractsPass",
+    "hoist-checks": "newel.passes.hoist_checks:HoistChecksPass",
     "core-verify": "newel.passes.verify:VerifyPass",
     "convert-core-to-llvm": "newel.lowering.llvm:ConvertCoreToLlvmPass",
 }

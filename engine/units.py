@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from ..support.diagnostics import NewelError
 
-Tier = Literal["interp", "dev", "release"]
-TIERS: tuple[Tier, ...] = ("interp", "dev", "release")
+Tier = Literal["interp", "dev", "release", "audit"]
+TIERS: tuple[Tier, ...] = ("interp", "dev", "release", "audit")
 
 
 Emit = Literal["exe", "obj", "so", "asm", "llvm"]

@@ -13,7 +13,7 @@ BIN = Path(sys.executable).parent
 CONFORMANCE = ROOT / "tests" / "conformance" / "harn"
 SCORE = ROOT / "examples" / "harn" / "score.harn"
 
-TIERS = ("interp", "dev", "release")
+TIERS = ("interp", "dev", "release", "audit")
 MAX = 2**63 - 1
 MIN = -(2**63)
 

@@ -6,8 +6,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialects.attributes import callee_name
+from ...dialects.check import TryCallOp
 from ...dialects.functions import functions_of
-from ...dialects.host import WriteOp, WriteTextOp
+from ...dialects.host import ExportOp, WriteOp, WriteTextOp
 from .cfg import ops_within
 
 
@@ -86,3 +87,13 @@ class CallGraph:
                     lowest.update(dict.fromkeys(unplaced[position:], len(self.functions)))
                     del unplaced[position:]
         return components
+
+
+def only_resumed(module: ModuleOp, graph: CallGraph) -> set[str]:
+    """The functions that run only after a deopt, and so are worth little effort."""
+    exports = [(op.resume, callee_name(op) or "") for op in module.ops if isinstance(op, ExportOp)]
+    resumed = graph.reachable(name for resumes, name in exports if resumes)
+    tried = [
+        name for ops in graph.references.values() for op, name in ops if isinstance(op, TryCallOp)
+    ]
+    return resumed - graph.reachable([*tried, *(name for resumes, name in exports if not resumes)])

@@ -7,125 +7,154 @@ narrow them again, by what really flows in and by how often each loop can turn.
 The analysis is sound but incomplete: an interval may be too wide, never too narrow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from xdsl.dialects import arith, cf
+from xdsl.dialects import cf
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.traits import IsolatedFromAbove
 
 from ...dialects import check
-from ...dialects.builder import INTEGER_PREDICATES, predicate_of
-from ...dialects.traits import Interval, RangeInterface, has_trait, integer_width
-from ...interpreter.scalars import number_of
-from . import intervals
+from ...dialects.traits import Interval
 from .cfg import Dominators, edges, find_loops, is_plain_branch
-from .intervals import FALSE, TRUE, full, join, meet, within
+from .effects import Estimator, Intervals, estimator, learn_from, ruled_out
+from .intervals import join, meet, within
+from .knowledge import Knowledge, Unreachable, type_range
 from .recurrences import bound_recurrences
 
 _NARROWING_SWEEPS = 4
-_MAX_CONDITION_PARTS = 16
-
-Intervals = list[Interval | None]
-"""One entry for each of some values; `None` for those that are not integers."""
 
 
-class _Unreachable(Exception):
-    """The facts contradict each other, so control never gets here."""
+class _Step(NamedTuple):
+    """All that a sweep needs of one op, looked up once."""
 
-
-def type_range(value: SSAValue) -> Interval | None:
-    width = integer_width(value.type)
-    return full(width) if width else None
+    op: Operation
+    operands: Sequence[SSAValue]
+    results: Sequence[tuple[int, SSAValue, Interval]]
+    """The integer ones, each with its index and the limits of its type."""
+    estimate: Estimator
+    is_exact: bool
+    is_check: bool
 
 
 class Ranges:
-    """The analysis of one region, and of the regions in it that see its values."""
+    """The analysis of one region, and of the regions in it."""
 
-    def __init__(self, region: Region, outer: "Ranges | None" = None) -> None:
+    def __init__(
+        self, region: Region, returns: Mapping[str, Intervals] = {}, known: Knowledge | None = None
+    ) -> None:
+        """`returns` says what functions give, and `known` what holds around a nested region."""
+        self._known = known or Knowledge()
+        self.results = self._known.results
+        self.exact = self._known.exact
         self.operands: dict[Operation, Intervals] = {}
         """For each op that may run, its operands just before it does."""
-        self.results: dict[SSAValue, Interval] = {}
+        self.ruled_out: dict[Operation, dict[str, str]] = {}
+        """For each check that may run, the failures that cannot happen."""
         self.passed: dict[Block, dict[tuple[Block, int], Intervals]] = {}
         """For each block, what each edge that may be taken passes to it."""
         self.headers: dict[Block, Intervals] = {}
+        self.dominators = Dominators(region)
+        self.loops = find_loops(self.dominators)
 
-        self._outer = outer
-        self._narrowed: dict[SSAValue, Interval] = {}
-        self._undo: list[tuple[SSAValue, Interval | None]] = []
-        self._dominators = Dominators(region)
+        self._returns = returns
+        self._steps = {
+            block: [self._step(op) for op in block.ops] for block in self.dominators.order
+        }
         self._widening = True
         self._unsettled = False
         while self._sweep():
             pass
         self._widening = False
-        loops = find_loops(self._dominators)
         for _ in range(_NARROWING_SWEEPS):
             changed = [self._narrow(block, self._inflow(block)) for block in self.headers]
-            changed += [self._narrow(*bounds) for bounds in bound_recurrences(self, loops)]
+            changed += [self._narrow(*bounds) for bounds in bound_recurrences(self, self.loops)]
             if not any(changed):
                 break
             self._sweep()
 
-    def of(self, value: SSAValue) -> Interval | None:
-        """The value's interval at the place that the sweep has reached."""
-        known = self._narrowed.get(value) or self.results.get(value)
-        if known is None and self._outer is not None:
-            return self._outer.of(value)
-        return known or type_range(value)
+    def returned(self) -> Intervals | None:
+        """What the function gives, or `None` if it never returns."""
+        joined: Intervals | None = None
+        for op, operands in self.operands.items():
+            if op.name == "func.return":
+                joined = _join_each(joined or operands, operands)
+        return joined
+
+    def _step(self, op: Operation) -> _Step:
+        results = [(it.index, it, limits) for it in op.results if (limits := type_range(it))]
+        is_check = isinstance(op, check.CheckOp | check.AssumeOp)
+        estimate = estimator(op, self._returns)
+        return _Step(op, tuple(op.operands), results, estimate, check.is_exact(op), is_check)
 
     def _sweep(self) -> bool:
         """Visit every block once. True if some loop header must still widen."""
-        self.operands = {}
+        self.operands, self.ruled_out = {}, {}
         self._unsettled = False
         marks: list[int] = []
         dead_below: Block | None = None
-        for block, entering in self._dominators.tour:
+        for block, entering in self.dominators.tour:
             if not entering:
-                self._forget(marks.pop())
+                self._known.forget(marks.pop())
                 dead_below = None if dead_below is block else dead_below
                 continue
-            marks.append(len(self._undo))
+            marks.append(self._known.mark())
             try:
                 if dead_below is not None:
-                    raise _Unreachable
+                    raise Unreachable
                 self._visit(block)
-            except _Unreachable:
+            except Unreachable:
                 dead_below = dead_below or block
                 for index, target in enumerate(block.last_op.successors if block.last_op else ()):
                     self.passed.get(target, {}).pop((block, index), None)
         return self._unsettled
 
     def _visit(self, block: Block) -> None:
+        known = self._known
         for argument, interval in zip(block.args, self._arguments(block), strict=True):
             if interval:
                 self.results[argument] = interval
-        predecessors = self._dominators.predecessors[block]
-        if len(predecessors) == 1 and block.prev_block is not None:
-            branch = predecessors[0].last_op
-            if isinstance(branch, cf.ConditionalBranchOp):
-                self._assume(branch.operands[0], branch.successors[0] is block)
-        for op in block.ops:
-            operands = self.operands[op] = [self.of(operand) for operand in op.operands]
-            if op.regions:
-                self._visit_regions(op)
-            self._define(op, operands)
-            if isinstance(op, check.CheckOp | check.AssumeOp):
-                self._learn_from(op, operands)
+        self._assume_way_in(block)
+        for step in self._steps[block]:
+            op = step.op
+            operands = self.operands[op] = [known.of(operand) for operand in step.operands]
+            for region in op.regions:
+                inner = Ranges(region, self._returns, known)
+                self.operands.update(inner.operands)
+                self.ruled_out.update(inner.ruled_out)
+            if step.is_check and isinstance(op, check.CheckOp):
+                self.ruled_out[op] = ruled_out(known, op, operands)
+            if step.results:
+                self._define(step, step.estimate(known, operands))
+            if step.is_check:
+                learn_from(known, op)
         if block.last_op is not None:
             self._leave(block, block.last_op)
 
-    def _visit_regions(self, op: Operation) -> None:
-        isolated = has_trait(type(op), IsolatedFromAbove)
-        for region in op.regions:
-            inner = Ranges(region, None if isolated else self)
-            self.operands.update(inner.operands)
-            self.results.update(inner.results)
+    def _assume_way_in(self, block: Block) -> None:
+        predecessors = self.dominators.predecessors[block]
+        branch = predecessors[0].last_op if len(predecessors) == 1 and block.prev_block else None
+        if type(branch) is cf.ConditionalBranchOp:
+            self._known.assume(branch.operands[0], branch.successors[0] is block)
+
+    def _define(self, step: _Step, estimates: Sequence[Interval | None]) -> None:
+        for index, result, limits in step.results:
+            estimate = estimates[index] if index < len(estimates) else None
+            if estimate and index == 0 and step.is_exact:
+                estimate = meet(estimate, limits)
+                if estimate is None:
+                    raise Unreachable
+            if estimate and within(estimate, limits):
+                self.results[result] = estimate
+                self.exact.add(result)
+            else:
+                self.results[result] = limits
+                self.exact.discard(result)
 
     def _inflow(self, block: Block) -> Intervals | None:
         """The join of all that is passed to the block, or `None` if nothing reaches it."""
         joined: Intervals | None = None
         for passed in self.passed.get(block, {}).values():
-            joined = _join_each(joined or passed, passed)
+            joined = passed if joined is None else _join_each(joined, passed)
         return joined
 
     def _arguments(self, block: Block) -> Intervals:
@@ -133,7 +162,7 @@ class Ranges:
             return [type_range(argument) for argument in block.args]
         inflow = self._inflow(block)
         if inflow is None:
-            raise _Unreachable
+            raise Unreachable
         if block not in self.headers:
             return inflow
         if self._widening:
@@ -141,21 +170,24 @@ class Ranges:
         return self.headers[block]
 
     def _leave(self, block: Block, terminator: Operation) -> None:
-        plain = is_plain_branch(terminator)
+        known, rank = self._known, self.dominators.rank
+        forwarded = edges(terminator) if is_plain_branch(terminator) else None
         for index, target in enumerate(terminator.successors):
-            mark = len(self._undo)
+            mark = known.mark()
             try:
-                if isinstance(terminator, cf.ConditionalBranchOp):
-                    self._assume(terminator.operands[0], index == 0)
-            except _Unreachable:
+                if type(terminator) is cf.ConditionalBranchOp:
+                    known.assume(terminator.operands[0], index == 0)
+            except Unreachable:
                 self.passed.get(target, {}).pop((block, index), None)
             else:
-                values = edges(terminator)[index].arguments if plain else target.args
-                passed = [self.of(it) if plain else type_range(it) for it in values]
-                if self._widening and self._dominators.rank[target] <= self._dominators.rank[block]:
+                if forwarded:
+                    passed = [known.of(value) for value in forwarded[index].arguments]
+                else:
+                    passed = [type_range(argument) for argument in target.args]
+                if self._widening and rank[target] <= rank[block]:
                     self._widen(target, passed)
                 self.passed.setdefault(target, {})[block, index] = passed
-            self._forget(mark)
+            known.forget(mark)
 
     def _widen(self, header: Block, passed: Intervals) -> None:
         before = self.headers.get(header)
@@ -175,95 +207,6 @@ class Ranges:
         ]
         return self.headers[header] != before
 
-    def _define(self, op: Operation, operands: Intervals) -> None:
-        estimates = _estimate(op, operands)
-        for index, result in enumerate(op.results):
-            if limits := type_range(result):
-                estimate = estimates[index] if index < len(estimates) else None
-                if estimate and index == 0 and check.is_exact(op):
-                    estimate = meet(estimate, limits)
-                    if estimate is None:
-                        raise _Unreachable
-                self.results[result] = estimate if estimate and within(estimate, limits) else limits
-
-    def _learn_from(self, op: Operation, operands: Intervals) -> None:
-        """Narrow values by the fact that a check has not stopped the program."""
-        match op, operands:
-            case check.AssumeOp(), _:
-                self._assume(op.operands[0], True)
-            case check.RequireOp(), _ if check.stops(op.failure):
-                self._assume(op.operands[0], True)
-            case check.DivisionOp(), [_, (_, _) as divisor] if check.stops(op.zero):
-                self._restrict(op.operands[1], intervals.without(divisor, 0))
-            case check.BoundsOp(), [(low, high), (_, length)] if check.stops(op.failure):
-                self._restrict(op.operands[0], meet((low, high), (0, length - 1)))
-                self._restrict(op.operands[1], (max(low, 0) + 1, length))
-            case check.DepthOp(), [(low, high)]:
-                self._restrict(op.operands[0], meet((low, high), (low, op.limit.value.data - 1)))
-            case _:
-                pass
-
-    def _assume(self, condition: SSAValue, truth: bool) -> None:
-        pending = [(condition, truth)]
-        for _ in range(_MAX_CONDITION_PARTS):
-            if not pending:
-                return
-            condition, truth = pending.pop()
-            self._restrict(condition, TRUE if truth else FALSE)
-            op = condition.owner
-            if isinstance(op, arith.CmpiOp):
-                left, right = op.operands
-                predicate = predicate_of(op, INTEGER_PREDICATES)
-                if (a := self.of(left)) and (b := self.of(right)):
-                    sides = intervals.given(
-                        predicate if truth else intervals.OPPOSITE[predicate], a, b
-                    )
-                    self._restrict(left, sides and sides[0])
-                    self._restrict(right, sides and sides[1])
-            elif isinstance(op, arith.AndIOp if truth else arith.OrIOp):
-                pending += [(operand, truth) for operand in op.operands]
-            elif isinstance(op, arith.XOrIOp) and self.of(op.operands[1]) == TRUE:
-                pending.append((op.operands[0], not truth))
-
-    def _restrict(self, value: SSAValue, interval: Interval | None) -> None:
-        known = self.of(value)
-        narrowed = known and interval and meet(known, interval)
-        if not narrowed:
-            raise _Unreachable
-        self._undo.append((value, self._narrowed.get(value)))
-        self._narrowed[value] = narrowed
-
-    def _forget(self, mark: int) -> None:
-        while len(self._undo) > mark:
-            value, earlier = self._undo.pop()
-            if earlier is None:
-                del self._narrowed[value]
-            else:
-                self._narrowed[value] = earlier
-
 
 def _join_each(first: Intervals, second: Intervals) -> Intervals:
     return [a and b and join(a, b) for a, b in zip(first, second, strict=True)]
-
-
-def _estimate(op: Operation, operands: Intervals) -> Sequence[Interval | None]:
-    """The intervals of the op's first results, before they wrap."""
-    if isinstance(op, arith.ConstantOp):
-        value = number_of(op.properties["value"])
-        return [(value, value)] if isinstance(value, int) else []
-    if isinstance(op, RangeInterface):
-        return op.result_ranges(operands)
-    known = [interval for interval in operands if interval]
-    if not op.results or not known or len(known) != len(operands):
-        return []
-    if isinstance(op, arith.CmpiOp):
-        predicate = predicate_of(op, INTEGER_PREDICATES)
-        can_hold = intervals.given(predicate, *known) is not None
-        can_fail = intervals.given(intervals.OPPOSITE[predicate], *known) is not None
-        return [(-1, 0) if can_hold == can_fail else TRUE if can_hold else FALSE]
-    if isinstance(op, check.DepthOp):
-        return [(known[0][0] + 1, max(min(known[0][1] + 1, op.limit.value.data), known[0][0] + 1))]
-    if isinstance(op, check.DivisionOp) and op.zero is not None and not check.stops(op.zero):
-        known[1] = join(known[1], (1, 1))
-    name = op.PLAIN if isinstance(op, check.ArithmeticOp) else op.name
-    return [intervals.exact_result(name, known, integer_width(op.operands[0].type) or 0)]

@@ -1,0 +1,113 @@
+"""Takes the checks that could not be erased out of loops.
+
+One test ahead of a loop shows that they cannot fail in it, and a copy without them runs. If the
+test does not pass, the loop runs as it was, so a program still fails exactly where it did.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Block, Operation, Region
+from xdsl.passes import ModulePass
+
+from ..dialects import check
+from ..dialects.functions import functions_of
+from .analysis.calls import CallGraph, only_resumed
+from .analysis.cfg import Loop, has_cycle, is_plain_branch
+from .analysis.extremes import LoopExtremes
+from .analysis.ranges import Ranges
+from .analysis.summaries import Summaries
+from .editing import remove_unreachable_blocks
+from .erasure import erase_failures
+from .loop_guards import Guard, Test, hoistable_failures, test_for
+from .loop_versions import add_preheader, copy_loop, rejoin
+
+_MAX_LOOP_SIZE = 400
+_ROUNDS = 2
+"""The second is for checks whose operands are fixed only for an inner loop of a copy."""
+
+_Plan = list[tuple[Loop, list[Test]]]
+
+
+@dataclass(frozen=True)
+class HoistChecksPass(ModulePass):
+    """Test once, ahead of a loop, that its checks cannot fail, and run a copy without them."""
+
+    name = "hoist-checks"
+
+    audit: bool = False
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        cold = only_resumed(op, CallGraph(op))
+        names = [name for name in functions_of(op) if name not in cold]
+        for _ in range(_ROUNDS):
+            functions = functions_of(op)
+            for name in names:
+                remove_unreachable_blocks(functions[name].body)
+            graph = CallGraph(op)
+            summaries = Summaries(graph)
+            names = [it for it in names if _has_candidates(functions[it].body, graph.ops[it])]
+            plans = {name: _plan(summaries.ranges(name)) for name in names}
+            names = [it for it in names if _leaves_inner_checks(plans[it], summaries.ranges(it))]
+            for planned in plans.values():
+                self._version(planned)
+
+    def _version(self, planned: _Plan) -> None:
+        # Every test is made first: copying one loop renames the values that it gives the next.
+        preheaders = [add_preheader(loop) for loop, _ in planned]
+        for (loop, tests), preheader in zip(planned, preheaders, strict=True):
+            Guard(preheader, loop).build(tests)
+        for (loop, tests), preheader in zip(planned, preheaders, strict=True):
+            blocks, values = copy_loop(loop)
+            copies = {
+                old: new
+                for block in loop.blocks
+                for old, new in zip(block.ops, blocks[block].ops, strict=True)
+            }
+            assert preheader.last_op is not None
+            preheader.last_op.successors[0] = blocks[loop.header]
+            rejoin(blocks, values)
+            for test in tests:
+                copy = copies[test.op]
+                assert isinstance(copy, check.CheckOp)
+                erase_failures(copy, test.failures, self.audit)
+            for original in copies:
+                if isinstance(original, check.CheckOp):
+                    original.attributes[check.FALLBACK] = UnitAttr()
+
+
+def _has_candidates(region: Region, ops: list[Operation]) -> bool:
+    is_plain = all(not op.regions and (not op.successors or is_plain_branch(op)) for op in ops)
+    return is_plain and any(map(hoistable_failures, ops)) and has_cycle(region)
+
+
+def _leaves_inner_checks(planned: _Plan, ranges: Ranges) -> bool:
+    tested = {test.op for _, tests in planned for test in tests}
+    nested = {block for loop, _ in planned for block in loop.blocks[1:]}
+    inner = [block for loop in ranges.loops if loop.header in nested for block in loop.blocks]
+    return any(hoistable_failures(op) and op not in tested for block in inner for op in block.ops)
+
+
+def _plan(ranges: Ranges) -> _Plan:
+    """Loops that do not overlap, outer ones by preference."""
+    planned: _Plan = []
+    taken: set[Block] = set()
+    for loop in reversed(ranges.loops):
+        ops = [op for block in loop.blocks for op in block.ops]
+        if (
+            loop.header in taken
+            or len(ops) > _MAX_LOOP_SIZE
+            or any(check.FALLBACK in op.attributes for op in ops)
+        ):
+            continue
+        extremes = LoopExtremes(loop, ranges)
+        tests = [
+            test
+            for op in ops
+            if op in ranges.operands and hoistable_failures(op) and (test := test_for(op, extremes))
+        ]
+        if tests:
+            planned.append((loop, tests))
+            taken.update(loop.blocks)
+    return planned

@@ -1,0 +1,194 @@
+"""The test, ahead of a loop, that rules out a check in every turn of it."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import UnitAttr, i1, i64
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import is_speculatable
+
+from ..dialects import check
+from ..dialects.builder import INTEGER_PREDICATES, Builder, predicate_of
+from ..dialects.traits import is_pure
+from .analysis.cfg import Loop
+from .analysis.extremes import Extremes, Formula, LoopExtremes, combine, constant
+from .erasure import BROKEN_PROOF
+
+_MAX_CONDITION_SIZE = 12
+_CHECKED = {kind.PLAIN: kind for kind in check.OVERFLOW_OPS}
+_CHOOSING = {"arith.minsi": arith.MinSIOp, "arith.maxsi": arith.MaxSIOp}
+
+
+class _Order(NamedTuple):
+    """The claim that `lesser < greater`, or with `or_equal` that `lesser <= greater`."""
+
+    lesser: Formula
+    greater: Formula
+    or_equal: bool = False
+
+
+class Test(NamedTuple):
+    """What rules out some failures of one check, throughout a loop."""
+
+    op: check.CheckOp
+    failures: Sequence[str]
+    fitting: Sequence[Formula] = ()
+    """These must not overflow."""
+    one_of: Sequence[Sequence[_Order]] = ((),)
+    """All the orders of one of these must hold."""
+    condition: SSAValue | None = None
+
+
+def hoistable_failures(op: Operation) -> list[str]:
+    """The failures of a check that the fast path still tests."""
+    if (
+        not isinstance(op, check.CheckOp)
+        or isinstance(op, check.DepthOp | check.FailOp)
+        or check.FALLBACK in op.attributes
+    ):
+        return []
+    return [name for name, it in op.properties.items() if check.stops(it) and it != BROKEN_PROOF]
+
+
+def test_for(op: Operation, extremes: LoopExtremes) -> Test | None:
+    """A test that rules the check out, if there is one that ordinary inputs are likely to pass."""
+    test = None
+    if isinstance(op, check.RequireOp):
+        test = _test_condition(op, extremes)
+    elif isinstance(op, check.ArithmeticOp | check.BoundsOp):
+        a, b = (
+            extremes.operand(op, side, roughly=isinstance(op, check.OverflowOp)) for side in (0, 1)
+        )
+        test = a and b and _test_operands(op, a, b)
+    if test is None:
+        return None
+    orders = [orders for orders in test.one_of if all(map(_is_likely, orders))]
+    formulas = [*test.fitting, *(side for each in orders for it in each for side in it[:2])]
+    fits = all(formula.is_plausible for formula in formulas)
+    return test._replace(one_of=orders) if orders and fits else None
+
+
+def _test_operands(op: check.CheckOp, a: Extremes, b: Extremes) -> Test:
+    failures = hoistable_failures(op)
+    if isinstance(op, check.OverflowOp):
+        return Test(op, failures, fitting=combine(op.PLAIN, a, b))
+    if isinstance(op, check.BoundsOp):
+        return Test(op, failures, one_of=[[_Order(constant(-1), a.low), _Order(a.high, b.low)]])
+    return Test(op, failures, one_of=[[_Order(constant(0), b.low)], [_Order(b.high, constant(-1))]])
+
+
+def _test_condition(op: check.RequireOp, extremes: LoopExtremes) -> Test | None:
+    if _is_fixed(op.condition, extremes):
+        return Test(op, ["failure"], condition=op.condition)
+    orders: list[_Order] = []
+    pending = [op.condition.owner]
+    for part in pending:
+        if type(part) is arith.AndIOp and len(pending) < _MAX_CONDITION_SIZE:
+            pending += [operand.owner for operand in part.operands]
+            continue
+        if (
+            type(part) is not arith.CmpiOp
+            or (predicate := predicate_of(part, INTEGER_PREDICATES))[0] != "s"
+        ):
+            return None
+        a, b = (extremes.operand(part, side, roughly=False) for side in (0, 1))
+        if not a or not b:
+            return None
+        lesser, greater = (a, b) if predicate[1] == "l" else (b, a)
+        orders.append(_Order(lesser.high, greater.low, or_equal=predicate[2] == "e"))
+    return Test(op, ["failure"], one_of=[orders])
+
+
+def _is_likely(order: _Order) -> bool:
+    return order.lesser.typical[0] < order.greater.typical[1] + order.or_equal
+
+
+def _is_fixed(value: SSAValue, extremes: LoopExtremes) -> bool:
+    """Whether a value is the same in every turn, and safe to work out ahead of the loop."""
+    pending = [value]
+    for it in pending:
+        if extremes.is_outside(it):
+            continue
+        op = it.owner
+        if not isinstance(op, Operation) or len(pending) > _MAX_CONDITION_SIZE:
+            return False
+        # xDSL calls `arith.remsi` speculatable, and a promise not to wrap holds only in its place.
+        if (
+            not (is_pure(op) and is_speculatable(op))
+            or check.is_exact(op)
+            or op.name.startswith(("arith.div", "arith.rem"))
+        ):
+            return False
+        pending += op.operands
+    return True
+
+
+class Guard:
+    """Builds the test ahead of one loop."""
+
+    def __init__(self, preheader: Block, loop: Loop) -> None:
+        assert loop.header.last_op is not None
+        self._builder = Builder(preheader, loop.header.last_op.location)
+        self._header = loop.header
+        self._inside = set(loop.blocks)
+        self._early: dict[SSAValue, SSAValue] = dict(
+            zip(loop.header.args, preheader.args, strict=True)
+        )
+        self._built: dict[int, SSAValue] = {}
+        self._conditions: list[SSAValue] = []
+
+    def build(self, tests: Sequence[Test]) -> None:
+        """End the preheader with a branch whose sides, as yet, both lead to the loop."""
+        for test in tests:
+            for formula in test.fitting:
+                self._formula(formula)
+            choices = [self._all([self._order(it) for it in orders]) for orders in test.one_of]
+            self._conditions.append(
+                reduce(lambda *both: self._builder.value(arith.OrIOp, both), choices)
+            )
+            if test.condition:
+                self._conditions.append(self._ahead(test.condition))
+        start, header = self._builder.block.args, self._header
+        self._builder.branch_if(self._all(self._conditions), header, header, start, start)
+
+    def _all(self, conditions: Sequence[SSAValue]) -> SSAValue:
+        first, *rest = conditions or [self._builder.constant(1, i1)]
+        return reduce(lambda *both: self._builder.value(arith.AndIOp, both), rest, first)
+
+    def _order(self, order: _Order) -> SSAValue:
+        sides = self._formula(order.lesser), self._formula(order.greater)
+        return self._builder.compare("sle" if order.or_equal else "slt", *sides)
+
+    def _ahead(self, value: SSAValue) -> SSAValue:
+        op = value.owner
+        if value not in self._early and isinstance(op, Operation) and op.parent in self._inside:
+            operands = [self._ahead(operand) for operand in op.operands]
+            copy = self._builder.add(type(op), operands, op.result_types, op.properties)
+            self._early.update(zip(op.results, copy.results, strict=True))
+        return self._early.get(value, value)
+
+    def _formula(self, formula: Formula) -> SSAValue:
+        if id(formula) not in self._built:
+            self._built[id(formula)] = self._evaluate(formula.operation, formula.operands)
+        return self._built[id(formula)]
+
+    def _evaluate(self, operation: str, operands: Sequence[Any]) -> SSAValue:
+        builder = self._builder
+        if operation == "constant":
+            return builder.constant(operands[0])
+        if operation == "value":
+            return self._ahead(operands[0])
+        values = [self._formula(operand) for operand in operands]
+        if operation in _CHOOSING:
+            return builder.value(_CHOOSING[operation], values)
+        result, failed = builder.add(
+            _CHECKED[operation],
+            values,
+            (i64, i1),
+            {"overflow": check.HANDLE},
+            {check.GUARD: UnitAttr()},
+        ).results
+        self._conditions.append(builder.invert(failed))
+        return result

@@ -1,0 +1,92 @@
+"""A conversation with z3, in SMT-LIB text, which is far faster to make than z3's Python terms."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+_RESOURCE_LIMIT = 150_000
+"""For one question. It counts z3's own steps, not time, so every machine gets the same answer."""
+
+Answer = Literal["sat", "unsat", "unknown"]
+
+
+class Solver:
+    """Each has a context of its own: in a shared one, answers depend on earlier questions."""
+
+    def __init__(self) -> None:
+        import z3
+
+        self._evaluate = z3.Z3_eval_smtlib2_string
+        self._context: Any = z3.Context()
+        self._pending = [
+            "(set-option :produce-unsat-assumptions true)",
+            f"(set-option :rlimit {_RESOURCE_LIMIT})",
+            # From the first `push` on, z3 uses its incremental core and no tactics with clocks.
+            "(push)",
+        ]
+        self._names = 0
+        self.questions = 0
+
+    def _send(self, command: str) -> str:
+        text, self._pending = "\n".join([*self._pending, command]), []
+        return self._evaluate(self._context.ref(), text).strip()
+
+    def _name(self) -> str:
+        self._names += 1
+        return f"v{self._names}"
+
+    def declare(self, sort: str) -> str:
+        name = self._name()
+        self._pending.append(f"(declare-const {name} {sort})")
+        return name
+
+    def define(self, sort: str, term: str) -> str:
+        name = self._name()
+        self._pending.append(f"(define-fun {name} () {sort} {term})")
+        return name
+
+    def state(self, fact: str) -> None:
+        self._pending.append(f"(assert {fact})")
+
+    def implying(self, *facts: str) -> str:
+        """A new condition that is true only where all the facts are."""
+        name = self.declare("Bool")
+        self.state(f"(=> {name} {all_of(facts)})")
+        return name
+
+    def ask(self, conditions: Iterable[str]) -> Answer:
+        """Whether these conditions, each a declared name, can be true together."""
+        self.questions += 1
+        answer = self._send(f"(check-sat-assuming ({' '.join(conditions)}))")
+        return "sat" if answer == "sat" else "unsat" if answer == "unsat" else "unknown"
+
+    def values(self, terms: Sequence[str]) -> list[int | bool | None]:
+        """After "sat", what the terms are in the case that z3 has found."""
+        found: list[int | bool | None] = []
+        for line in self._send(
+            "\n".join(f"(eval {it} :completion true)" for it in terms)
+        ).splitlines():
+            number = re.fullmatch(r"(\d+)|\(- (\d+)\)", line)
+            truth = {"true": True, "false": False}.get(line)
+            found.append(truth if number is None else int(number[1] or f"-{number[2]}"))
+        return found if len(found) == len(terms) else [None] * len(terms)
+
+    def conditions_used(self) -> list[str]:
+        """After "unsat", the conditions that the proof rests on."""
+        return self._send("(get-unsat-assumptions)").strip("()").split()
+
+
+def number(value: int) -> str:
+    return str(value) if value >= 0 else f"(- {-value})"
+
+
+def all_of(facts: Iterable[str]) -> str:
+    return f"(and true {' '.join(facts)})"
+
+
+def any_of(facts: Iterable[str]) -> str:
+    return f"(or false {' '.join(facts)})"
+
+
+def between(term: str, interval: tuple[int, int]) -> str:
+    return f"(<= {number(interval[0])} {term} {number(interval[1])})"
