@@ -1,0 +1,1 @@
+"""SSPUR's part of the run-time library."""

@@ -1,0 +1,25 @@
+"""The builtins on numbers that no op of the core stands for."""
+
+from ..subset import extern, inline, overflowing_multiply, quotient, remainder
+
+
+@extern
+def hypot(x: float, y: float) -> float: ...
+
+
+@inline
+def gcd(a: int, b: int) -> int:
+    """Negative if it does not fit."""
+    # The least int has no magnitude, so a divisor of -1 must be kept from it.
+    while b != 0 and b != -1:
+        a, b = b, remainder(a, b)
+    return 1 if b == -1 else max(a, -a)
+
+
+@inline
+def lcm(a: int, b: int) -> int:
+    """Negative if it does not fit."""
+    if a == 0 or b == 0:
+        return 0
+    product, overflowed = overflowing_multiply(quotient(a, gcd(a, b)), b)
+    return -1 if overflowed else max(product, -product)
