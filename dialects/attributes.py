@@ -54,7 +54,10 @@ def location(place: Place) -> FileLineColLoc:
 
 
 def place_of(op: Operation) -> Place | None:
-    where = op.location
+    return place_at(op.location)
+
+
+def place_at(where: Attribute) -> Place | None:
     if not isinstance(where, FileLineColLoc):
         return None
     file = unquote(where.filename.data, errors="surrogateescape")

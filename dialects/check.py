@@ -131,6 +131,12 @@ def stops(failure: Attribute | None) -> bool:
     return isinstance(failure, Stop)
 
 
+def awaits_guard(op: Operation) -> bool:
+    """Whether a plain op has a policy by which it can stop, and so is not as pure as it looks."""
+    policies = op.attributes
+    return bool(policies) and (stops(policies.get(OVERFLOW)) or stops(policies.get(ZERO_DIVISOR)))
+
+
 class CheckOp(IRDLOperation, ABC):
     """An op that can fail. It is not `Pure`: it must fail even if its result is unused."""
 

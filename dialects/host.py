@@ -62,6 +62,16 @@ class ExportOp(IRDLOperation):
         " (`tagged` $tagged^)? (`as` $c_name^)? attr-dict"
     )
 
+    def verify_(self) -> None:
+        if not text_of(self.export_name):
+            raise VerifyException("the name must not be empty")
+        if len({text_of(it) for it in self.parameters}) != len(self.parameters):
+            raise VerifyException("the parameters must have different names")
+        if self.c_name is not None and not (
+            self.c_name.data.isascii() and self.c_name.data.isidentifier()
+        ):
+            raise VerifyException("the name after `as` must be a C identifier")
+
     @classmethod
     def of(
         cls, name: str, callee: str, parameters: list[str], main: bool = False, resume: bool = False

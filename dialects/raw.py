@@ -1,6 +1,6 @@
 """The `raw` dialect: unchecked memory and function pointers, for the run-time library."""
 
-from xdsl.dialects.builtin import I64, IntegerAttr, SymbolRefAttr, i64
+from xdsl.dialects.builtin import I64, IntegerAttr, SymbolRefAttr, i8, i16, i32, i64
 from xdsl.dialects.builtin import DenseArrayBase as Table
 from xdsl.ir import Dialect, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import (
@@ -15,6 +15,7 @@ from xdsl.irdl import (
     var_result_def,
 )
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
+from xdsl.utils.exceptions import VerifyException
 
 
 @irdl_attr_definition
@@ -45,7 +46,11 @@ class TableOp(IRDLOperation):
     result = result_def(POINTER)
 
     traits = traits_def(Pure())
-    assembly_format = "$items attr-dict"
+    assembly_format = "qualified($items) attr-dict"
+
+    def verify_(self) -> None:
+        if self.items.elt_type not in (i8, i16, i32, i64):
+            raise VerifyException("a table holds integers of 8, 16, 32 or 64 bits")
 
 
 @irdl_op_definition
@@ -57,6 +62,10 @@ class StackOp(IRDLOperation):
     result = result_def(POINTER)
 
     assembly_format = "$size attr-dict"
+
+    def verify_(self) -> None:
+        if not 0 <= self.size.value.data < 2**31:
+            raise VerifyException("the size must be from 0 to 2**31 - 1")
 
 
 @irdl_op_definition

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 
-from xdsl.dialects.builtin import IndexType, IntegerType
+from xdsl.dialects.builtin import IndexType, IntegerType, Signedness
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import IsTerminator, MemoryEffect, NoMemoryEffect, OpTrait, is_side_effect_free
 
@@ -25,8 +25,9 @@ class RangeInterface(Operation, ABC):
 
 
 def integer_width(type: Attribute) -> int | None:
+    """The width of `index` or of a signless integer type."""
     if isinstance(type, IntegerType):
-        return type.width.data
+        return type.width.data if type.signedness.data is Signedness.SIGNLESS else None
     return 64 if isinstance(type, IndexType) else None
 
 

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ..dialects import check, host
 from ..dialects.attributes import callee_name, error_at, text_of
 from ..dialects.functions import entry_block, functions_of, is_tail_call
+from ..dialects.traits import integer_width
 from .checks import Stopped, meaning
 from .scalars import Meaning, Number, UndefinedBehaviour
 
@@ -46,7 +47,8 @@ class _Frame(NamedTuple):
     registers: _Registers
     results: Sequence[int]
     continuation: _Run | None
-    catches: bool
+    if_stopped: Sequence[Number] | None
+    """For a call that catches a failure, the values that it then gives."""
 
 
 class Interpreter:
@@ -60,7 +62,7 @@ class Interpreter:
     def call(self, name: str, arguments: Sequence[Number]) -> list[Number]:
         """The function's results. Raises `Stopped` if it traps or deopts."""
         results: _Registers = [0] * len(self._functions[name].function_type.outputs)
-        self._frames = [_Frame(results, range(len(results)), None, catches=False)]
+        self._frames = [_Frame(results, range(len(results)), None, None)]
         run = self._enter(name, arguments)
         while run is not None:
             try:
@@ -70,11 +72,11 @@ class Interpreter:
                         step(registers)
                     run = run.leave(registers)
             except Stopped:
-                while self._frames and not self._frames[-1].catches:
+                while self._frames and self._frames[-1].if_stopped is None:
                     self._frames.pop()
                 if not self._frames:
                     raise
-                run = self._return([0] * (len(self._frames[-1].results) - 1), failed=-1)
+                run = self._return(self._frames[-1].if_stopped or (), failed=-1)
         return results
 
     def _enter(self, name: str, arguments: Sequence[Number]) -> _Run:
@@ -84,11 +86,10 @@ class Interpreter:
         self._registers = [*arguments, *routine.locals]
         return routine.start
 
-    def _return(self, values: list[Number], failed: int = 0) -> _Run | None:
+    def _return(self, values: Sequence[Number], failed: int = 0) -> _Run | None:
         frame = self._frames.pop()
-        for register, value in zip(
-            frame.results, [failed, *values] if frame.catches else values, strict=True
-        ):
+        values = values if frame.if_stopped is None else [failed, *values]
+        for register, value in zip(frame.results, values, strict=True):
             frame.registers[register] = value
         self._registers = frame.registers
         return frame.continuation
@@ -132,11 +133,13 @@ class Interpreter:
         self, op: Operation, inputs: list[int], outputs: list[int], continuation: _Run
     ) -> Callable[[_Registers], _Run]:
         name, waits = callee_name(op) or "", not is_tail_call(op)
-        catches = isinstance(op, check.TryCallOp)
+        zeros = None
+        if isinstance(op, check.TryCallOp):
+            zeros = [0 if integer_width(it.type) else 0.0 for it in op.values]
 
         def call(held: _Registers) -> _Run:
             if waits:
-                self._frames.append(_Frame(held, outputs, continuation, catches))
+                self._frames.append(_Frame(held, outputs, continuation, zeros))
             return self._enter(name, [held[register] for register in inputs])
 
         return call

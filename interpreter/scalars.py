@@ -9,7 +9,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from xdsl.dialects.builtin import Float32Type, Float64Type, FloatAttr, IntegerAttr
@@ -169,11 +169,28 @@ def _to_integer(op: Operation) -> Meaning:
 
 def _bitcast(op: Operation) -> Meaning:
     source, target = op.operands[0].type, op.results[0].type
-    if source == target:
+    if bool(integer_width(source)) == bool(integer_width(target)):
         return lambda value: value
-    codes = "fi" if isinstance(source, Float32Type) or isinstance(target, Float32Type) else "dq"
-    read, write = codes if integer_width(source) else reversed(codes)
-    return lambda value: struct.unpack(read, struct.pack(write, value))[0]
+    if integer_width(source):
+        return _single_of_bits if isinstance(target, Float32Type) else partial(_recast, "q", "d")
+    return _bits_of_single if isinstance(source, Float32Type) else partial(_recast, "d", "q")
+
+
+def _recast(old: str, new: str, value: Number) -> Any:
+    return struct.unpack(new, struct.pack(old, value))[0]
+
+
+# The hardware would quieten a signalling NaN on its way to or from the double that holds it.
+def _single_of_bits(bits: int) -> float:
+    value = _recast("i", "f", bits)
+    return value if value == value else _recast("q", "d", bits << 29 | 0x7FF << 52)
+
+
+def _bits_of_single(value: float) -> int:
+    if value == value:
+        return _recast("f", "i", value)
+    bits = _recast("d", "q", value)
+    return bits >> 63 << 31 | 0xFF << 23 | bits >> 29 & 0x7FFFFF
 
 
 def _wide_multiply(op: Operation) -> Meaning:

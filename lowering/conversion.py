@@ -4,6 +4,7 @@ It builds a new module beside the old one, op by op. A subclass says how types c
 rule for each op that must go; other ops are copied. What is still illegal at the end is an error.
 """
 
+import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
@@ -13,12 +14,13 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from ..dialects.attributes import error_at
+from ..dialects.attributes import error_at, place_at
 from ..dialects.builder import Builder, number_attr
 from ..dialects.functions import entry_block, functions_of, new_function
 from ..dialects.traits import has_trait
 from ..passes.analysis.cfg import ops_within, reverse_postorder
 from ..runtime.subset import symbol
+from ..support.diagnostics import SourceError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -66,7 +68,7 @@ class Conversion(Builder):
         self._illegal_prefixes = tuple(f"{name}." for name in self.illegal_dialects)
         self._values: dict[SSAValue, Converted] = {}
         self._blocks: dict[Block, Block] = {}
-        self._constants: dict[tuple[str, int], SSAValue] = {}
+        self._constants: dict[tuple[bytes | int, int], SSAValue] = {}
         self._constant_home: Block | None = None
 
     def convert_type(self, type: Attribute) -> Sequence[Attribute]:
@@ -93,6 +95,10 @@ class Conversion(Builder):
         for op in ops_within(self.module):
             if not self.is_legal(op):
                 raise error_at(op, f"cannot lower `{op.name}`")
+
+    def error(self, message: str) -> SourceError:
+        """An error at the op that is being converted."""
+        return SourceError(message, place_at(self.location))
 
     def convert(self, op: Operation) -> None:
         self.location = op.location
@@ -168,8 +174,8 @@ class Conversion(Builder):
 
     def constant(self, value: float, type: Attribute = i64) -> SSAValue:
         """One op for each number in a function, at its start."""
-        # As text, so that 0.0 and -0.0 differ. Hashing the type would be the slowest step.
-        key = str(value), id(type)
+        # As bits, to tell zeros and NaNs apart. Hashing the type would be the slowest step.
+        key = struct.pack("d", value) if isinstance(value, float) else value, id(type)
         if key not in self._constants:
             properties = {"value": number_attr(value, type)}
             op = self.constant_op.create(

@@ -6,12 +6,21 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import arith, cf
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    OptSingleBlockRegionDef,
+    SingleBlockRegionDef,
+    VarSingleBlockRegionDef,
+)
 from xdsl.passes import ModulePass
+from xdsl.traits import SingleBlockImplicitTerminator
 
 from ..dialects import check
 from ..passes.analysis.cfg import ops_within
 from .conversion import Conversion, rule
+
+_SINGLE_BLOCK = (SingleBlockRegionDef, OptSingleBlockRegionDef, VarSingleBlockRegionDef)
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,21 @@ class ConvertScfToCorePass(ModulePass):
             _ScfToCore(op).run()
 
 
+def _may_hold_branches(op: Operation) -> bool:
+    regions = op.get_irdl_definition().regions if isinstance(op, IRDLOperation) else ()
+    return not op.has_trait(SingleBlockImplicitTerminator) and not any(
+        isinstance(region, _SINGLE_BLOCK) for _, region in regions
+    )
+
+
 class _ScfToCore(Conversion):
     illegal_dialects = ("scf",)
+
+    def new_block(self, *argument_types: Attribute) -> Block:
+        holder = self.block.parent_op()
+        if holder is None or not _may_hold_branches(holder):
+            raise self.error("cannot make branches in a region that must stay one block")
+        return super().new_block(*argument_types)
 
     @rule("scf.if")
     def if_(self, op: Operation, condition: SSAValue) -> Sequence[SSAValue]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ..dialects import check
@@ -48,7 +48,7 @@ def remove_dead_functions(module: ModuleOp) -> None:
 def _is_optional(op: Operation) -> bool:
     if isinstance(op, check.ArithmeticOp):
         return not any(check.stops(failure) for failure in op.failures())
-    return is_pure(op)
+    return is_pure(op) and not check.awaits_guard(op)
 
 
 def _remove_dead_values(top: Operation) -> None:
@@ -72,11 +72,9 @@ def _remove_dead_values(top: Operation) -> None:
         if (value := pending.pop()) in live:
             continue
         live.add(value)
-        owner = value.owner
-        if isinstance(owner, Block):
-            index = owner.args.index(value)
-            pending += [passed[index] for _, passed in feeds.get(owner, ())]
-        elif owner in optional:
+        if isinstance(value, BlockArgument):
+            pending += [passed[value.index] for _, passed in feeds.get(value.block, ())]
+        elif isinstance(owner := value.owner, Operation) and owner in optional:
             del optional[owner]
             pending += owner.operands
 

@@ -79,7 +79,7 @@ def _fold(op: Operation) -> None:
         if known[0] is not None:
             rebranch(op, [edges(op)[0 if known[0] else 1]])
     elif op.name.startswith(("arith.", "math.", "check.")):
-        if any(number is not None for number in known) and not isinstance(op, check.FailOp):
+        if any(number is not None for number in known) and not check.awaits_guard(op):
             values = _evaluate(op, known) if None not in known else _simplify(op, known)
             if values is not None:
                 replace(op, values)
@@ -95,8 +95,11 @@ def _evaluate(op: Operation, operands: Sequence[Number | None]) -> list[SSAValue
         results = compute(*operands)
     except (Stopped, UndefinedBehaviour):
         return None
-    builder = Builder.ahead_of(op)
     numbers = [results] if len(op.results) == 1 else results
+    # An attribute does not keep all the bits of a NaN.
+    if any(number != number for number in numbers):
+        return None
+    builder = Builder.ahead_of(op)
     return [builder.constant(it, type) for it, type in zip(numbers, op.result_types, strict=True)]
 
 

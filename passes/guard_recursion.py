@@ -4,6 +4,7 @@ As an argument the depth costs one register, and it stays right whatever is inli
 """
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -12,8 +13,8 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
     FunctionType,
-    IntegerAttr,
     ModuleOp,
+    StringAttr,
     i64,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -22,8 +23,9 @@ from xdsl.passes import ModulePass
 from ..dialects import check
 from ..dialects.attributes import callee_name, error_at, symbol_reference
 from ..dialects.builder import Builder, integer_attr
-from ..dialects.functions import entry_block, is_tail_call, new_function
+from ..dialects.functions import PRIVATE, entry_block, is_private, is_tail_call, new_function
 from ..dialects.host import ExportOp
+from ..interpreter.scalars import number_of
 from .analysis.calls import CallGraph
 
 _TRAP = check.trap("stack overflow: too many nested calls")
@@ -33,7 +35,7 @@ _TRAP = check.trap("stack overflow: too many nested calls")
 class GuardRecursionPass(ModulePass):
     """Fail a call that would make more calls active than its caller's `check.depth_limit`.
 
-    `limit` is for functions that state none. An exported function counts as the first call.
+    `limit` is for functions that state none. A call from outside counts as the first.
     """
 
     name = "guard-recursion"
@@ -51,6 +53,11 @@ class GuardRecursionPass(ModulePass):
             if deepest[name] >= limit and any(counts for _, _, counts in calls[name])
         }
         counting = graph.with_callers(at_risk)
+        inner_names = {
+            name: _unused_name(f"{name}.counting", graph.functions)
+            for name, function in graph.functions.items()
+            if name in counting and not is_private(function)
+        }
 
         for name in (name for name in graph.functions if name in counting):
             depth = _add_depth_argument(graph.functions[name])
@@ -62,16 +69,27 @@ class GuardRecursionPass(ModulePass):
                     inner = Builder.ahead_of(call).value(check.DepthOp, [depth], i64, properties)
                 if callee in counting:
                     call.operands = [*call.operands, inner]
+                if callee in inner_names:
+                    call.properties["callee"] = symbol_reference(inner_names[callee])
+
+        # Callers from outside the module pass no depth.
+        for name, inner_name in inner_names.items():
+            function = graph.functions[name]
+            function.sym_name, function.sym_visibility = StringAttr(inner_name), PRIVATE
+            _start_counting(name, function, public=True)
         for export in [top for top in op.ops if isinstance(top, ExportOp)]:
-            if (name := callee_name(export)) in counting:
-                _start_counting(export, graph.functions[name], op)
+            if (name := callee_name(export)) in counting and name not in inner_names:
+                outermost = f"{export.entry_symbol()}.outermost"
+                _start_counting(outermost, graph.functions[name], public=False)
+                export.callee = symbol_reference(outermost)
 
     def _take_policy(self, function: func.FuncOp) -> tuple[int, Attribute]:
-        limit = function.attributes.pop(check.DEPTH_LIMIT, integer_attr(self.limit))
+        stated = function.attributes.pop(check.DEPTH_LIMIT, None)
+        limit = self.limit if stated is None else number_of(stated)
         failure = function.attributes.pop(check.DEPTH_FAILURE, _TRAP)
-        if not isinstance(limit, IntegerAttr) or limit.value.data < 1 or not check.stops(failure):
+        if not (isinstance(limit, int) and 0 < limit < 2**63 and check.stops(failure)):
             raise error_at(function, "a depth policy is a positive limit, and a trap or a deopt")
-        return limit.value.data, failure
+        return limit, failure
 
 
 _Call = tuple[Operation, str, bool]
@@ -116,13 +134,19 @@ def _add_depth_argument(function: func.FuncOp) -> SSAValue:
     return depth
 
 
-def _start_counting(export: ExportOp, function: func.FuncOp, module: ModuleOp) -> None:
+def _unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _start_counting(name: str, function: func.FuncOp, public: bool) -> None:
+    """Add a function that calls this one at depth 1."""
     inputs, outputs = function.function_type.inputs.data[:-1], function.function_type.outputs.data
-    name = f"{export.entry_symbol()}.outermost"
-    outermost = new_function(name, inputs, outputs, function.location)
-    module.body.block.insert_op_before(outermost, export)
+    outermost = new_function(name, inputs, outputs, function.location, public=public)
+    assert function.parent is not None
+    function.parent.insert_op_after(outermost, function)
     builder = Builder(entry_block(outermost), function.location)
     arguments = [*builder.block.args, builder.constant(1)]
     results = builder.call(function.sym_name.data, arguments, outputs)
     builder.add(func.ReturnOp, results)
-    export.callee = symbol_reference(name)

@@ -85,7 +85,8 @@ def inline_call(call: Operation, body: Region) -> None:
     erase(call)
 
     values: dict[SSAValue, SSAValue] = {}
-    for block, copy in blocks.items():
+    for block in order:
+        copy = blocks[block]
         values.update(zip(block.args, copy.args, strict=True))
         for op in block.ops:
             if isinstance(op, func.ReturnOp):

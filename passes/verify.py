@@ -1,14 +1,17 @@
 """The verifier: xDSL's, and what that leaves out."""
 
+import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects import arith, cf
-from xdsl.dialects.builtin import ModuleOp, i1, i32, i64
+from xdsl.dialects.builtin import ModuleOp, StringAttr, i1, i32, i64
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import IRDLOperation, OpDef, traits_def
 from xdsl.passes import ModulePass
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
@@ -16,10 +19,20 @@ from xdsl.utils.exceptions import VerifyException
 from ..dialects import check
 from ..dialects.attributes import callee_name, error_at
 from ..dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
-from ..dialects.functions import functions_of
-from ..dialects.host import ExportOp
-from ..dialects.traits import has_trait
-from .analysis.cfg import Dominators
+from ..dialects.functions import is_private
+from ..dialects.host import PRINTER, ExportOp
+from ..dialects.traits import has_trait, integer_width
+from .analysis.cfg import Dominators, ops_within
+
+_CAST_WIDTHS = {
+    "arith.bitcast": operator.eq,
+    "arith.extf": operator.lt,
+    "arith.truncf": operator.gt,
+}
+_CALLEE_KINDS = {
+    **dict.fromkeys(("func.call", "check.try_call", "host.export", "raw.function"), "func.func"),
+    "llvm.call": "llvm.func",
+}
 
 
 @dataclass(frozen=True)
@@ -34,25 +47,34 @@ class VerifyPass(ModulePass):
 
 def verify(module: ModuleOp) -> None:
     """Raise a located `SourceError` for the first fault."""
-    _verify_op(module)
     _verify_region(module.body, set())
-    functions = functions_of(module)
-    for op in module.walk():
-        if isinstance(op, CallOp | check.TryCallOp | ExportOp):
-            callee = functions.get(callee_name(op) or "")
-            if callee is None:
-                raise error_at(op, f"there is no function @{callee_name(op)}")
-            _verify_use_of_function(op, callee)
-    _verify_exports([op for op in module.ops if isinstance(op, ExportOp)])
+    _verify_op(module)
+
+
+@cache
+def _without_traits(kind: type[IRDLOperation]) -> OpDef:
+    return replace(kind.get_irdl_definition(), traits=traits_def())
 
 
 def _verify_op(op: Operation) -> None:
+    if isinstance(op, ModuleOp) and [len(it.blocks) for it in op.regions] == [1]:
+        _verify_symbols(op)
     # `Operation.verify` takes time in the square of the number of blocks, and gives no place.
     try:
-        op.verify_()
+        if isinstance(op, IRDLOperation) and op.name in ("func.call", "llvm.call"):
+            # Their one trait searches the whole module for the callee, at every call.
+            _without_traits(type(op)).verify(op)
+        else:
+            op.verify_()
     except VerifyException as error:
         raise error_at(op, f"`{op.name}`: {' '.join(str(error).split())}") from None
-    if isinstance(op, arith.CmpiOp | arith.CmpfOp):
+    if isinstance(op, FuncOp) and not isinstance(op.parent_op(), ModuleOp):
+        raise error_at(op, "a function must stand at the top of a module")
+    if op.name in _CAST_WIDTHS:
+        _verify_cast(op)
+    elif op.name.startswith("scf."):
+        _verify_structure(op)
+    elif isinstance(op, arith.CmpiOp | arith.CmpfOp):
         names = INTEGER_PREDICATES if isinstance(op, arith.CmpiOp) else FLOAT_PREDICATES
         _expect(op, "the right operand", op.operand_types[1:], op.operand_types[:1])
         if not 0 <= op.predicate.value.data < len(names):
@@ -63,6 +85,33 @@ def _verify_op(op: Operation) -> None:
             output = function.function_type.output
             expected = [] if output.name == "llvm.void" else [output]
             _expect(op, "the result", op.operand_types, expected)
+
+
+def _verify_cast(op: Operation) -> None:
+    (source,), (target,) = op.operand_types, op.result_types
+    old, new = (integer_width(it) or getattr(it, "bitwidth", 0) for it in (source, target))
+    if old and new and not _CAST_WIDTHS[op.name](old, new):
+        raise error_at(op, f"`{op.name}` cannot make {target} of {source}")
+
+
+def _verify_structure(op: Operation) -> None:
+    """What flows into and out of the regions of `scf` ops."""
+    results = op.result_types
+    if op.name in ("scf.if", "scf.index_switch"):
+        flows = [((), results)] * len(op.regions)
+    elif op.name == "scf.while":
+        flows = [(op.operand_types, (i1, *results)), (results, op.operand_types)]
+    elif op.name == "scf.for":
+        flows = [((op.operand_types[0], *results), results)]
+    else:
+        return
+    for region, (entering, leaving) in zip(op.regions, flows, strict=True):
+        block = region.first_block
+        if block is None or block.last_op is None:
+            _expect(op, "what an empty region gives", (), leaving)
+        else:
+            _expect(op, "the region's arguments", block.arg_types, entering)
+            _expect(block.last_op, "the operands", block.last_op.operand_types, leaving)
 
 
 def _expect(
@@ -140,6 +189,26 @@ def _branch_arguments(op: Any) -> list[tuple[Block, Sequence[SSAValue]]]:
     return []
 
 
+def _verify_symbols(module: ModuleOp) -> None:
+    symbols: dict[str, Operation] = {}
+    for op in module.ops:
+        name = op.get_attr_or_prop("sym_name")
+        if isinstance(name, StringAttr) and symbols.setdefault(name.data, op) is not op:
+            raise error_at(op, f"@{name.data} is defined twice")
+    inside = ops_within(module)
+    nested = {it for op in inside if isinstance(op, ModuleOp) for it in ops_within(op)}
+    for op in inside:
+        if op.name in _CALLEE_KINDS and op not in nested and (name := callee_name(op)) is not None:
+            callee = symbols.get(name)
+            if callee is None or callee.name != _CALLEE_KINDS[op.name]:
+                raise error_at(op, f"there is no function @{name}")
+            if isinstance(callee, FuncOp) and op.name != "raw.function":
+                _verify_use_of_function(op, callee)
+    if not isinstance(module.attributes.get(PRINTER, StringAttr("")), StringAttr):
+        raise error_at(module, f"`{PRINTER}` must be a string")
+    _verify_exports([op for op in module.ops if isinstance(op, ExportOp)], symbols)
+
+
 def _verify_use_of_function(op: Operation, callee: FuncOp) -> None:
     inputs, outputs = callee.function_type.inputs.data, callee.function_type.outputs.data
     if not isinstance(op, CallOp) and callee.is_declaration:
@@ -154,11 +223,24 @@ def _verify_use_of_function(op: Operation, callee: FuncOp) -> None:
         _expect(op, "the function's results", outputs, [i64, i64])
     elif op.main and (inputs or outputs not in ((), (i32,), (i64,))):
         raise error_at(op, "an entry point takes nothing, and gives nothing, an i32 or an i64")
+    for type in (*inputs, *outputs) if isinstance(op, ExportOp) else ():
+        # A language's own type may yet be lowered to a scalar.
+        if not check.is_scalar(type) and type.name.rpartition(".")[0] in ("", "raw", "llvm"):
+            raise error_at(op, f"cannot export a function over {type}")
 
 
-def _verify_exports(exports: list[ExportOp]) -> None:
+def _verify_exports(exports: list[ExportOp], symbols: dict[str, Operation]) -> None:
     seen: set[str] = set()
+    linked = {
+        name
+        for name, op in symbols.items()
+        if not isinstance(op, FuncOp) or op.is_declaration or not is_private(op)
+    }
     for export in exports:
         if export.entry_symbol() in seen:
             raise error_at(export, "`host.export` repeats an earlier export")
         seen.add(export.entry_symbol())
+        if export.c_name is not None:
+            if export.c_name.data in linked:
+                raise error_at(export, f"the C name `{export.c_name.data}` is taken")
+            linked.add(export.c_name.data)

@@ -6,13 +6,14 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.universe import Universe
-from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+from xdsl.utils.arg_spec import parse_spec
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException, ShrinkException
 from xdsl.utils.target import Target
 from xdsl.xdsl_opt_main import xDSLOptMain
 
@@ -89,6 +90,12 @@ class NewelOpt(xDSLOptMain):
             super().setup_pipeline()
         except (ValueError, ArgSpecParseError) as error:
             raise UsageError(str(error).strip()) from None
+        try:
+            spec = parse_spec(self.args.target)
+            factory: Any = self.available_targets[spec.name]
+            factory().from_spec(spec)
+        except ValueError as error:
+            raise UsageError(str(error).strip()) from None
 
     def run(self) -> None:
         name = self.args.input_file
@@ -111,13 +118,20 @@ class NewelOpt(xDSLOptMain):
     def _process(self, origin: Origin) -> str:
         try:
             with compiler.compiling(origin):
+                self._step = "reading the input"
                 module = self._read(origin)
                 self._transform(module, origin)
+                self._step = f"the target `{self.args.target}`"
                 return self.output_resulting_program(module)
         except (SourceError, DiagnosticException) as error:
             if self.args.verify_diagnostics or self.args.parsing_diagnostics:
                 return f"{error}\n"
             raise error if isinstance(error, SourceError) else NewelError(str(error)) from None
+        except (NewelError, ShrinkException):
+            raise
+        except Exception as error:
+            # xDSL's passes and targets meet IR that they do not expect with any exception.
+            raise NewelError(f"{self._step} failed: {error!r}") from None
 
     def _read(self, origin: Origin) -> ModuleOp:
         if registry.language(origin.language) is mlir.MLIR:
@@ -128,6 +142,7 @@ class NewelOpt(xDSLOptMain):
 
     def _transform(self, module: ModuleOp, origin: Origin) -> None:
         def between(before: ModulePass | None, op: ModuleOp, after: ModulePass | None) -> None:
+            self._step = "the verifier"
             try:
                 if not self.args.disable_verify:
                     verify(op)
@@ -140,6 +155,7 @@ class NewelOpt(xDSLOptMain):
             if self.pipeline.callback:
                 self.pipeline.callback(before, op, after)
             self.args.disable_verify = setting
+            self._step = f"the pass `{after and after.name}`"
 
         tier = self.args.tier
         first = (
@@ -150,8 +166,20 @@ class NewelOpt(xDSLOptMain):
         PassPipeline((*first, *self.pipeline.passes), between).apply(self.ctx, module)
 
 
+def _command() -> int:
+    try:
+        command = NewelOpt("Read a program or IR, run passes, and print IR.")
+    except ArgSpecParseError as error:
+        raise UsageError(str(error).strip()) from None
+    try:
+        command.run()
+    except ShrinkException:
+        return 0 if command.args.shrink else 1
+    return 1 if command.args.shrink else 0
+
+
 def main() -> NoReturn:
-    run_command(lambda: NewelOpt("Read a program or IR, run passes, and print IR.").run() or 0)
+    run_command(_command)
 
 
 if __name__ == "__main__":

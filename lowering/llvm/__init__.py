@@ -6,6 +6,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...dialects import check
+from ...passes.analysis.calls import CallGraph
+from ...passes.guard_overflow import GuardOverflowPass
+from ...passes.guard_recursion import GuardRecursionPass
 from .checks import CheckRules
 from .exports import ExportRules
 from .raw import RawRules
@@ -23,4 +27,16 @@ class ConvertCoreToLlvmPass(ModulePass):
     name = "convert-core-to-llvm"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        _CoreToLlvm(op).run()
+        lowering = _CoreToLlvm(op)
+        if _has_policies(lowering.graph):
+            # A pipeline without the guards must not lose the checks that a front end asked for.
+            GuardOverflowPass().apply(ctx, op)
+            GuardRecursionPass().apply(ctx, op)
+            lowering = _CoreToLlvm(op)
+        lowering.run()
+
+
+def _has_policies(graph: CallGraph) -> bool:
+    return any(check.DEPTH_LIMIT in it.attributes for it in graph.functions.values()) or any(
+        op.attributes and check.awaits_guard(op) for ops in graph.ops.values() for op in ops
+    )

@@ -10,6 +10,8 @@ from xdsl.dialects.builtin import (
     BytesAttr,
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
+    Float32Type,
+    Float64Type,
     IndexType,
     ModuleOp,
     StringAttr,
@@ -22,14 +24,15 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ...dialects.attributes import symbol_reference
+from ...dialects.attributes import error_at, symbol_reference
 from ...dialects.builder import INTEGER_PREDICATES, integer_attr, segment_sizes
 from ...dialects.llvm import BRANCH_WEIGHTS
 from ...dialects.traits import integer_width
-from ..conversion import Conversion
+from ..conversion import Conversion, Converted
 
 POINTER = llvm.LLVMPointerType()
 
+_STACK_ALIGNMENT = 16
 _RARELY_TAKEN = {BRANCH_WEIGHTS: DenseArrayBase.from_list(i32, (1, 2000))}
 _BYTE_OFFSET: dict[str, Attribute] = {
     "rawConstantIndices": DenseArrayBase.from_list(i32, (llvm.GEP_USE_SSA_VAL,)),
@@ -66,13 +69,22 @@ class LlvmBuilder(Conversion):
 
     def __init__(self, module: ModuleOp) -> None:
         super().__init__(module)
-        self.declared = set()
+        self.declared = {op.sym_name.data for op in module.ops if isinstance(op, llvm.FuncOp)}
         self._tables: dict[tuple[Attribute, bytes], str] = {}
 
     def convert_type(self, type: Attribute) -> Sequence[Attribute]:
-        return (
-            i64 if isinstance(type, IndexType) else POINTER if type.name == "raw.ptr" else type,
-        )
+        if isinstance(type, IndexType):
+            return (i64,)
+        if isinstance(type, Float64Type | Float32Type) or integer_width(type):
+            return (type,)
+        if type.name != "raw.ptr" and not type.name.startswith("llvm."):
+            raise self.error(f"cannot lower the type {type}")
+        return (POINTER if type.name == "raw.ptr" else type,)
+
+    def copy(self, op: Operation, *operands: Converted) -> Sequence[SSAValue]:
+        if not self.is_legal(op):
+            raise error_at(op, f"cannot lower `{op.name}`")
+        return super().copy(op, *operands)
 
     def is_legal(self, op: Operation) -> bool:
         return op.name.startswith("llvm.")
@@ -162,18 +174,18 @@ class LlvmBuilder(Conversion):
             for index, type in enumerate(types)
         ]
 
-    def return_(self, values: Sequence[SSAValue | None], types: Sequence[Attribute]) -> None:
-        """Return the values. One that is `None` is never read."""
+    def pack(self, values: Sequence[SSAValue | None], types: Sequence[Attribute]) -> SSAValue:
+        """One or more values as one. One that is `None` is never read."""
         type = packed_type(*types)
-        if type is None:
-            self.add(llvm.ReturnOp)
-            return
         packed = values[0] if len(types) == 1 else None
         packed = packed or self.value(llvm.UndefOp, (), type)
         for index, value in enumerate(values if len(types) > 1 else ()):
             if value is not None:
                 packed = self.value(llvm.InsertValueOp, (packed, value), type, _position(index))
-        self.add(llvm.ReturnOp, (packed,))
+        return packed
+
+    def return_(self, values: Sequence[SSAValue | None], types: Sequence[Attribute]) -> None:
+        self.add(llvm.ReturnOp, (self.pack(values, types),) if types else ())
 
     def zero(self, type: Attribute) -> SSAValue:
         return self.value(llvm.ZeroOp, (), type) if type == POINTER else self.constant(0, type)
@@ -230,12 +242,25 @@ class LlvmBuilder(Conversion):
     def store(self, value: SSAValue, pointer: SSAValue, offset: int = 0) -> None:
         self.add(llvm.StoreOp, (value, self.offset(pointer, offset)))
 
+    def allocate(self, type: Attribute, count: int = 1) -> SSAValue:
+        """Room on the stack, taken in the entry block so that a loop does not take more."""
+        size = self.constant(count)
+        room = llvm.AllocaOp.create(
+            operands=(size,),
+            result_types=(POINTER,),
+            properties={"elem_type": type, "alignment": integer_attr(_STACK_ALIGNMENT)},
+            location=self.location,
+        )
+        assert isinstance(size.owner, Operation) and size.owner.parent is not None
+        size.owner.parent.insert_op_after(room, size.owner)
+        return room.res
+
     def address_of(self, name: str) -> SSAValue:
         return self.value(llvm.AddressOfOp, (), POINTER, {"global_name": symbol_reference(name)})
 
     def table(self, data: bytes, item: Attribute = i8) -> SSAValue:
         """The address of constant integers, given in the host's byte order."""
-        data = data or b"\0"
+        data = data or bytes((integer_width(item) or 8) // 8)
         if (item, data) not in self._tables:
             name = self._tables[item, data] = f"newel.table.{len(self._tables)}"
             count = len(data) * 8 // (integer_width(item) or 8)

@@ -14,7 +14,7 @@ from ...runtime.subset import WORD
 from ..conversion import rule
 from ..trap_sites import encode_site
 from .functions import FunctionRules
-from .scalars import SAME_MEANING
+from .scalars import SAME_MEANING, refuse_if_wide
 
 _OVERFLOW_INTRINSICS = {"check.addi": "sadd", "check.subi": "ssub", "check.muli": "smul"}
 
@@ -49,6 +49,7 @@ class CheckRules(FunctionRules):
     def division(
         self, op: check.DivisionOp, dividend: SSAValue, divisor: SSAValue
     ) -> Sequence[SSAValue]:
+        refuse_if_wide(op)
         type, known = dividend.type, constant_of(op.operands[1])
         cases: list[tuple[SSAValue, check.Failure]] = []
         if op.zero is not None and known in (None, 0):

@@ -1,17 +1,22 @@
 """How each function is called, and how much stack a call of it can need."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from xdsl.dialects import func
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...dialects import check
 from ...dialects.attributes import error_at
 from ...dialects.functions import is_private, is_tail_call
+from ...dialects.traits import integer_width
+from ...interpreter.scalars import number_of
 from ...passes.analysis.calls import CallGraph
+from ...runtime.subset import WORD
 
 _FRAME_OVERHEAD = 64
-_BYTES_PER_VALUE = 8
+_RESULT_REGISTERS = 2
+"""Besides the one for the status."""
 
 
 class Convention(NamedTuple):
@@ -22,6 +27,13 @@ class Convention(NamedTuple):
     """It returns a status after its own results."""
     name: str
     """LLVM's name for it. `tailcc` lets a call with any arguments replace its caller."""
+    returns_in_memory: bool
+    """It stores its own results through a pointer that follows the context. LLVM cannot make a
+    tail call whose results do not fit the registers."""
+
+    def is_plain(self) -> bool:
+        """Whether C could call the function by its own signature."""
+        return not self.takes_context and not self.can_fail and self.name == "ccc"
 
 
 def _fails_by(op: Operation, kind: type) -> bool:
@@ -52,9 +64,22 @@ def conventions(graph: CallGraph) -> dict[str, Convention]:
             name in with_context,
             name in trapping or name in deopting,
             "tailcc" if name in looping else "ccc",
+            name in looping and _words(function.function_type.outputs) > _RESULT_REGISTERS,
         )
         for name, function in graph.functions.items()
     }
+
+
+def _words(types: Iterable[Attribute]) -> int:
+    return sum(-(-(integer_width(type) or 64) // 64) for type in types)
+
+
+def _frame_size(function: func.FuncOp, ops: list[Operation]) -> int:
+    words = _words(argument.type for block in function.body.blocks for argument in block.args)
+    words += _words(result.type for op in ops for result in op.results)
+    words += sum(len(op.operands) for op in ops if "callee" in op.properties)
+    reserved = [number_of(op.properties["size"]) or 0 for op in ops if op.name == "raw.stack"]
+    return _FRAME_OVERHEAD + WORD * words + sum(int(size) + 2 * WORD for size in reserved)
 
 
 def _symbol(function: func.FuncOp) -> str:
@@ -76,11 +101,8 @@ def stack_needs(graph: CallGraph) -> dict[str, int]:
         if isinstance(op, check.DepthOp)
     ]
     for group in graph.components:
-        ops = [op for name in group for op in graph.ops[name]]
         below = [it for name in group for it in graph.callees(name) if it in needs]
-        values = sum(len(op.results) + len(op.successors) for op in ops)
-        values += sum(len(graph.functions[name].function_type.inputs) for name in group)
-        frame = _FRAME_OVERHEAD + _BYTES_PER_VALUE * values
+        frame = sum(_frame_size(graph.functions[name], graph.ops[name]) for name in group)
         frame += max((flat[it] for it in below), default=0)
         grows = any(
             graph.in_cycle(name, callee) and not is_tail_call(op)

@@ -21,6 +21,7 @@ _ENTRY_INPUTS = (POINTER, POINTER, POINTER)
 _BORROWED_STACK = 1 << 20
 """A call whose estimate is no more than this runs on its caller's stack."""
 _STACK_MARGIN = 1 << 20
+_MORE_THAN_ANY_STACK = 1 << 62
 
 
 class ExportRules(FunctionRules):
@@ -55,7 +56,7 @@ class ExportRules(FunctionRules):
             self._define_entry(op, entry, visible=True)
         else:
             self._define_entry(op, f"{entry}.body", visible=False)
-            size = -(-(2 * need + _STACK_MARGIN) // _STACK_MARGIN) * _STACK_MARGIN
+            size = min((2 * need // _STACK_MARGIN + 2) * _STACK_MARGIN, _MORE_THAN_ANY_STACK)
             with self.building(entry, _ENTRY_INPUTS, (i64,)) as parameters:
                 arguments = self.address_of(f"{entry}.body"), *parameters, self.constant(size)
                 status = self.call_symbol(symbol(stacks.call_on_stack), arguments, (i64,))

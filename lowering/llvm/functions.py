@@ -7,15 +7,16 @@ from xdsl.dialects.builtin import Float32Type, ModuleOp, f64, i1, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import check
-from ...dialects.attributes import callee_name, symbol_reference
+from ...dialects.attributes import callee_name, error_at, symbol_reference
 from ...dialects.functions import is_private, is_tail_call
 from ...dialects.traits import integer_width
 from ...passes.analysis.calls import CallGraph
 from ...runtime.context import OK
 from ..conversion import rule
-from .builder import POINTER, LlvmBuilder, calling_convention
+from .builder import POINTER, LlvmBuilder, calling_convention, packed_type
 from .conventions import conventions
 
+_TOP_LEVEL = ("func.func", "host.export", "llvm.func", "llvm.mlir.global")
 _MUST_TAIL = llvm.TailCallKindAttr(llvm.TailCallKind.MUST_TAIL)
 
 
@@ -29,14 +30,30 @@ class FunctionRules(LlvmBuilder):
         self._failure_exit: Block | None = None
         self._has_returned = False
 
-    def _outputs(self, name: str) -> list[Attribute]:
-        own = self.convert_types(self.graph.functions[name].function_type.outputs)
-        return [*own, i64] if self.conventions[name].can_fail else own
+    def run(self) -> None:
+        for op in self.module.ops:
+            if op.name not in _TOP_LEVEL:
+                raise error_at(op, f"cannot lower `{op.name}` outside a function")
+        super().run()
 
-    def context(self) -> SSAValue:
+    def _own_outputs(self, name: str) -> list[Attribute]:
+        return self.convert_types(self.graph.functions[name].function_type.outputs)
+
+    def _outputs(self, name: str) -> list[Attribute]:
+        convention = self.conventions[name]
+        own = [] if convention.returns_in_memory else self._own_outputs(name)
+        return [*own, i64] if convention.can_fail else own
+
+    def _parameters(self) -> Sequence[SSAValue]:
         region = self.block.parent
         assert region is not None and region.first_block is not None
-        return region.first_block.args[0]
+        return region.first_block.args
+
+    def context(self) -> SSAValue:
+        return self._parameters()[0]
+
+    def _result_room(self) -> SSAValue:
+        return self._parameters()[int(self.conventions[self._current].takes_context)]
 
     def cold_block(self, *argument_types: Attribute) -> Block:
         """A block at the end of the function."""
@@ -58,7 +75,7 @@ class FunctionRules(LlvmBuilder):
     def define(self, op: func.FuncOp) -> None:
         self._current, self._failure_exit = op.sym_name.data, None
         convention = self.conventions[self._current]
-        leading = [POINTER] if convention.takes_context else []
+        leading = [POINTER] * (convention.takes_context + convention.returns_in_memory)
         new = self.add_function(
             convention.symbol,
             [*leading, *self.convert_types(op.function_type.inputs)],
@@ -73,7 +90,11 @@ class FunctionRules(LlvmBuilder):
         if self._has_returned:
             self._has_returned = False
             return
-        status = [self.constant(OK)] if self.conventions[self._current].can_fail else []
+        convention = self.conventions[self._current]
+        if convention.returns_in_memory:
+            self.store(self.pack(values, self._own_outputs(self._current)), self._result_room())
+            values = ()
+        status = [self.constant(OK)] if convention.can_fail else []
         self.return_([*values, *status], self._outputs(self._current))
 
     def _call(
@@ -92,8 +113,14 @@ class FunctionRules(LlvmBuilder):
     def call_with_status(
         self, name: str, arguments: Sequence[SSAValue]
     ) -> tuple[list[SSAValue], SSAValue | None]:
-        results = self.unpack(self._call(name, arguments), self._outputs(name))
-        return (results[:-1], results[-1]) if self.conventions[name].can_fail else (results, None)
+        convention, room, type = self.conventions[name], [], None
+        if convention.returns_in_memory and (type := packed_type(*self._own_outputs(name))):
+            room = [self.allocate(type)]
+        results = self.unpack(self._call(name, [*room, *arguments]), self._outputs(name))
+        status = results.pop() if convention.can_fail else None
+        if room:
+            results = self.unpack([self.value(llvm.LoadOp, room, type)], self._own_outputs(name))
+        return results, status
 
     def is_failure(self, status: SSAValue) -> SSAValue:
         return self.compare("ne", status, self.constant(OK))
@@ -102,10 +129,11 @@ class FunctionRules(LlvmBuilder):
     def plain_call(self, op: Operation, *arguments: SSAValue) -> Sequence[SSAValue]:
         name = callee_name(op) or ""
         if is_tail_call(op) and self.graph.in_cycle(self._current, name):
-            packed = self._call(name, arguments, tail=True)
-            self.add(llvm.ReturnOp, packed)
+            room = [self._result_room()] if self.conventions[name].returns_in_memory else []
+            unread = [self.value(llvm.UndefOp, (), it) for it in self._own_outputs(name)]
+            self.add(llvm.ReturnOp, self._call(name, [*room, *arguments], tail=True))
             self._has_returned = True
-            return [*packed] * len(op.results)
+            return unread
         results, status = self.call_with_status(name, arguments)
         if status is not None:
             self.leave_if(self.is_failure(status), self.failure_exit(), status)

@@ -7,8 +7,6 @@ from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, i8, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects.attributes import callee_name, error_at
-from ...dialects.builder import integer_attr
-from ...runtime.subset import WORD
 from ..conversion import rule
 from .builder import POINTER
 from .functions import FunctionRules
@@ -29,17 +27,7 @@ class RawRules(FunctionRules):
     def stack(self, op: Operation) -> SSAValue:
         size = op.properties["size"]
         assert isinstance(size, IntegerAttr)
-        count = self.constant(size.value.data)
-        room = llvm.AllocaOp.create(
-            operands=(count,),
-            result_types=(POINTER,),
-            properties={"elem_type": i8, "alignment": integer_attr(2 * WORD)},
-            location=self.location,
-        )
-        # In the entry block, so that a loop does not grow the stack.
-        assert isinstance(count.owner, Operation) and count.owner.parent is not None
-        count.owner.parent.insert_op_after(room, count.owner)
-        return room.res
+        return self.allocate(i8, size.value.data)
 
     @rule("raw.offset")
     def add_bytes(self, op: Operation, pointer: SSAValue, size: SSAValue) -> SSAValue:
@@ -60,7 +48,7 @@ class RawRules(FunctionRules):
     @rule("raw.function")
     def function_address(self, op: Operation) -> SSAValue:
         convention = self.conventions.get(callee_name(op) or "")
-        if not convention or convention[1:] != (False, False, "ccc"):
+        if not convention or not convention.is_plain():
             raise error_at(op, "`raw.function` needs a function that neither fails nor writes")
         return self.address_of(convention.symbol)
 

@@ -60,6 +60,14 @@ _WRAP_BITS = {arith.IntegerOverflowFlag.NSW: 1, arith.IntegerOverflowFlag.NUW: 2
 # LLVM may not swap such a call for another formula, which could round differently.
 _LIBM_FLAGS = ("nobuiltin", "nounwind", "willreturn", "readnone")
 
+_NEED_HELPERS = {f"arith.{it}" for it in ("divsi", "divui", "remsi", "remui", "sitofp", "uitofp")}
+
+
+def refuse_if_wide(op: Operation) -> None:
+    """Past 64 bits LLVM divides and converts by calls to a C compiler's own library."""
+    if any((integer_width(it.type) or 0) > 64 for it in (op.operands[0], op.results[0])):
+        raise error_at(op, f"cannot lower `{op.name}` on integers wider than 64 bits")
+
 
 class ScalarRules(LlvmBuilder):
     def _result_type(self, op: Operation) -> Attribute:
@@ -74,6 +82,8 @@ class ScalarRules(LlvmBuilder):
 
     @rule(*SAME_MEANING)
     def same_meaning(self, op: Operation, *operands: SSAValue) -> SSAValue:
+        if op.name in _NEED_HELPERS:
+            refuse_if_wide(op)
         properties: dict[str, Attribute] = {}
         if "predicate" in op.properties:
             properties["predicate"] = op.properties["predicate"]
@@ -97,6 +107,7 @@ class ScalarRules(LlvmBuilder):
 
     @rule(arith.FPToSIOp, arith.FPToUIOp)
     def to_integer(self, op: Operation, value: SSAValue) -> Sequence[SSAValue]:
+        refuse_if_wide(op)
         type, name = self._result_type(op), op.name.removeprefix("arith.")
         return self.intrinsic(f"{name}.sat", (value,), (type,), (type, value.type))
 

@@ -36,7 +36,7 @@ def global_name(name: str) -> str:
 
 def type_text(type: Attribute) -> str:
     # Hashing an attribute takes longer than spelling the commonest one.
-    return f"i{type.width.data}" if type.__class__ is IntegerType else _other_type_text(type)
+    return f"i{type.width.data}" if isinstance(type, IntegerType) else _other_type_text(type)
 
 
 @cache

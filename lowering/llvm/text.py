@@ -90,6 +90,10 @@ class _Writer:
         }
 
     def module(self, module: ModuleOp) -> str:
+        for op in module.ops:
+            if not isinstance(op, llvm.FuncOp | llvm.GlobalOp):
+                help = "`convert-core-to-llvm` lowers the core to the `llvm` dialect"
+                raise error_at(op, f"cannot write `{op.name}` as LLVM text", help)
         parts = [self._spelled(op, self._top_level) for op in module.ops]
         return "\n".join([*parts, *self._intrinsics.values(), *self._metadata.lines, ""])
 
@@ -102,11 +106,9 @@ class _Writer:
         except Unspellable as what:
             raise error_at(op, f"cannot write {what} of `{op.name}` as LLVM text") from None
 
-    def _top_level(self, op: Operation) -> str:
+    def _top_level(self, op: llvm.FuncOp | llvm.GlobalOp) -> str:
         if isinstance(op, llvm.FuncOp):
             return self._function(op)
-        if not isinstance(op, llvm.GlobalOp):
-            raise error_at(op, f"cannot write `{op.name}` as LLVM text")
         if op.value is None:
             raise Unspellable("the initialiser")
         kind = "constant" if op.constant else "global"

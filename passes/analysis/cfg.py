@@ -44,15 +44,19 @@ def incoming(block: Block) -> list[tuple[Operation, Sequence[SSAValue]]] | None:
 def ops_within(holder: Operation) -> list[Operation]:
     """Every op under this one, in order. It is several times as fast as `walk`."""
     found: list[Operation] = []
+    _collect(holder, found)
+    return found
+
+
+def _collect(holder: Operation, found: list[Operation]) -> None:
     for region in holder.regions:
         for block in region.blocks:
             op = block.first_op
             while op is not None:
                 found.append(op)
                 if op.regions:
-                    found += ops_within(op)
+                    _collect(op, found)
                 op = op.next_op
-    return found
 
 
 def regions_within(op: Operation) -> list[Region]:
