@@ -1,0 +1,1 @@
+"""Random programs that guard the prover. `docs/fuzzing.md` is the manual."""

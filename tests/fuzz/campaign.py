@@ -1,0 +1,117 @@
+"""Many cases, their failures, and the figures that say how sharp the generator is."""
+
+from collections import Counter
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from .cases import LANGUAGES, generate
+from .comparison import Difference, Stage, compare
+from .lit_tests import lit_test
+from .shrinker import shrink
+from .subject import optimisations
+from .workers import Death, Worker, spread
+
+_SECONDS = 60
+"""Of CPU time for one program, after which it is taken to hang."""
+_SECONDS_WHILE_SHRINKING = 10
+
+
+class Failure(NamedTuple):
+    language: str
+    seed: int
+    inputs: int
+    difference: Difference
+
+    def __str__(self):
+        stage, _, _, error = self.difference
+        options = f"--language {self.language} --seed {self.seed} --inputs {self.inputs}"
+        return f"{options} --programs 1: {stage}: {error or 'the result differs'}"
+
+
+def _try_seed(language, seed, inputs):
+    return compare(generate(language, seed, inputs))
+
+
+def _outcome(result):
+    if isinstance(result, Death):
+        return Difference(Stage("release"), "", error=f"the process {result.cause}"), Counter()
+    return result
+
+
+def run(seeds, inputs, jobs=1, language=None, hear=lambda failure: None):
+    """The failures, and the counts. Without a language, each seed picks its own."""
+    tasks = [(language or LANGUAGES[seed % len(LANGUAGES)], seed, inputs) for seed in seeds]
+    failures, counts = [], Counter()
+    with ExitStack() as stack:
+        workers = [stack.enter_context(Worker()) for _ in range(jobs)]
+        for task, result in spread(workers, _SECONDS, _try_seed, tasks):
+            difference, found = _outcome(result)
+            counts += found
+            if difference:
+                failures.append(Failure(*task, difference))
+                hear(failures[-1])
+    return sorted(failures, key=lambda it: it.seed), counts
+
+
+def explain(failure):
+    """What went wrong in the smallest case that still shows it, and that case as a lit test."""
+    case, difference = generate(*failure[:3]), failure.difference
+    if difference.arguments:
+        case = case._replace(inputs=[difference.arguments])
+
+    def fails(smaller):
+        nonlocal difference
+        worker.start(_SECONDS_WHILE_SHRINKING, compare, smaller)
+        found, _ = _outcome(worker.result())
+        # An edit can make a program invalid, and that shows at the first stage.
+        is_same = (
+            found
+            and found.error == difference.error
+            and (found.stage == Stage()) == (difference.stage == Stage())
+        )
+        difference = found if is_same else difference
+        return is_same
+
+    with Worker() as worker:
+        while not difference.arguments and len(case.inputs) > 1:
+            middle = len(case.inputs) // 2
+            halves = [
+                case._replace(inputs=it) for it in (case.inputs[:middle], case.inputs[middle:])
+            ]
+            if not (half := next(filter(fails, halves), None)):
+                break
+            case = half
+        case = shrink(case, fails)
+    return difference, lit_test(case, difference)
+
+
+class Figures:
+    def __init__(self, counts):
+        self.counts = counts
+        self.checks = counts["erased"] + counts["hoisted"] + counts["kept"]
+        self.passes = list(dict.fromkeys(it.partition("{")[0] for it in optimisations()))
+
+    def of_runs(self, ending):
+        return self.counts[ending] / (self.counts["runs"] or 1)
+
+    def of_checks(self, status):
+        return self.counts[status] / (self.checks or 1)
+
+    def __str__(self):
+        counts = self.counts
+        runs = [f"{self.of_runs(it):.1%} {it}" for it in ("finished", "trapped", "deopted")]
+        checks = [f"{self.of_checks(it):.1%} {it}" for it in ("erased", "hoisted", "kept")]
+        stages = sorted(it[1] for it in counts if it[0] == "proved")
+        return "\n".join(
+            [
+                f"{counts['programs']} programs, {counts['runs']} runs: {', '.join(runs)}",
+                f"{self.checks} checks: {', '.join(checks)}",
+                "proofs by " + ", ".join(f"{it} {counts['proved', it]}" for it in stages),
+                f"runs that stopped in a loop whose guard had failed: {counts['stops in fallbacks']}",
+                f"{'programs changed by':24}{'in release':>10}{'alone':>8}",
+                *(
+                    f"  {it:22}{counts['fired', it]:10}{counts['alone', it]:8}"
+                    for it in self.passes
+                ),
+            ]
+        )

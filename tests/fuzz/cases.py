@@ -1,0 +1,68 @@
+"""A program with its inputs, made from a seed."""
+
+from contextlib import suppress
+from random import Random
+from typing import NamedTuple
+
+from . import model, probes, render_core, render_source
+from .evaluator import evaluate
+from .generator import Generator
+from .semantics import Unusable
+
+_RENDERERS = {"mlir": render_core.Core, "harn": render_source.Harn, "ssp": render_source.Sspur}
+LANGUAGES = tuple(_RENDERERS)
+
+_TRIES_PER_INPUT = 3
+
+
+class Case(NamedTuple):
+    seed: int
+    program: model.Program
+    inputs: list
+
+    def rendered(self):
+        """The text, and the line of each node."""
+        renderer = _RENDERERS[self.program.language](self.program)
+        return "\n".join(renderer.text) + "\n", renderer.lines
+
+
+def generate(language, seed, count):
+    """A program with `count` different inputs, each of which it finishes or stops on quickly."""
+    random = Random(f"{language} {seed}")
+    while True:
+        generator, seen = Generator(random, language), {}
+        draft = generator.program()
+        inputs = _usable_inputs(draft, generator, count, seen)
+        if len(inputs) == count:
+            program = probes.settle(draft, seen, generator)
+            with suppress(Unusable):
+                for arguments in inputs:
+                    evaluate(program, arguments)
+                return Case(seed, program, inputs)
+
+
+def _usable_inputs(draft, generator, count, seen):
+    """Half of them at most may stop the program."""
+    inputs, tried, stopped, wasted = [], set(), 0, 0
+    for _ in range(count * _TRIES_PER_INPUT):
+        arguments, reached = generator.inputs(), {}
+        if repr(arguments) in tried:
+            continue
+        tried.add(repr(arguments))
+        try:
+            expected = evaluate(draft, arguments, reached)
+        except Unusable:
+            wasted += 1
+            if wasted > 10 + 2 * len(inputs):
+                break
+            continue
+        stops = bool(expected.trapped_at or expected.deopted_at)
+        if stops and 2 * stopped >= count:
+            continue
+        stopped += stops
+        inputs.append(arguments)
+        for probe, values in reached.items():
+            seen.setdefault(probe, []).extend(values)
+        if len(inputs) == count:
+            break
+    return inputs
