@@ -16,6 +16,7 @@ _MEANING = ("guard-overflow", "guard-recursion")
 
 def _optimised(audit: str) -> tuple[str, ...]:
     return (
+        "core-merge-conditions",
         f"split-contracts{{audit={audit}}}",
         "core-loop-tail-calls",
         "core-simplify-cfg",

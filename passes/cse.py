@@ -39,6 +39,9 @@ def _eliminate(region: Region, available: dict[Hashable, Operation]) -> None:
             elif is_pure(op) or has_trait(type(op), Repeatable):
                 first = available.setdefault(_identity(op), op)
                 if first is not op:
+                    # Reports would call the first by the name that the second was given.
+                    for result in op.results:
+                        result.name_hint = None
                     replace(op, first.results)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import arith
 from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.traits import is_speculatable
 
 from ..dialects.builder import Builder
+from ..dialects.traits import is_pure
 from ..interpreter.scalars import Number, number_of
 from .analysis.cfg import Edge, edges, reverse_postorder
 
@@ -13,6 +15,18 @@ from .analysis.cfg import Edge, edges, reverse_postorder
 def constant_of(value: SSAValue) -> Number | None:
     op = value.owner
     return number_of(op.properties["value"]) if type(op) is arith.ConstantOp else None
+
+
+def can_run_early(op: Operation) -> bool:
+    """Whether the op is harmless where the branches above it would not have led to it."""
+    # xDSL calls `arith.remsi` speculatable, and a promise not to wrap holds only in its place.
+    is_guarded = "div" in op.name.removesuffix("divf") or "rem" in op.name or _has_promise(op)
+    return is_pure(op) and is_speculatable(op) and not is_guarded
+
+
+def _has_promise(op: Operation) -> bool:
+    flags = op.properties.get("overflowFlags")
+    return isinstance(flags, arith.IntegerOverflowAttr) and bool(flags.data)
 
 
 def erase(op: Operation) -> None:

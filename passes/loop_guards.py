@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import UnitAttr, i1, i64
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import is_speculatable
 
 from ..dialects import check
 from ..dialects.builder import INTEGER_PREDICATES, Builder, predicate_of
-from ..dialects.traits import is_pure
 from .analysis.cfg import Loop
 from .analysis.extremes import Extremes, Formula, LoopExtremes, combine, constant
+from .editing import can_run_early
 from .erasure import BROKEN_PROOF
 
 _MAX_CONDITION_SIZE = 12
@@ -114,12 +113,7 @@ def _is_fixed(value: SSAValue, extremes: LoopExtremes) -> bool:
         op = it.owner
         if not isinstance(op, Operation) or len(pending) > _MAX_CONDITION_SIZE:
             return False
-        # xDSL calls `arith.remsi` speculatable, and a promise not to wrap holds only in its place.
-        if (
-            not (is_pure(op) and is_speculatable(op))
-            or check.is_exact(op)
-            or op.name.startswith(("arith.div", "arith.rem"))
-        ):
+        if not can_run_early(op):
             return False
         pending += op.operands
     return True

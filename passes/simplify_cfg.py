@@ -21,10 +21,10 @@ class SimplifyCfgPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for region in regions_within(op):
             if region.first_block is not region.last_block:
-                _simplify(region)
+                simplify(region)
 
 
-def _simplify(region: Region) -> None:
+def simplify(region: Region) -> None:
     for block in reversed(remove_unreachable_blocks(region)):
         _shorten_edges(block)
     blocks = remove_unreachable_blocks(region)

@@ -27,6 +27,18 @@ def type_range(value: SSAValue) -> Interval | None:
     return full(width) if width else None
 
 
+def _holds_or_is_nan(op: object) -> Operation | None:
+    """In `a < b or b is NaN` and its kin, which put NaN in an order, the comparison."""
+    if type(op) is not arith.OrIOp:
+        return None
+    test, is_nan = (operand.owner for operand in op.operands)
+    if type(test) is not arith.CmpfOp or type(is_nan) is not arith.CmpfOp:
+        return None
+    predicates = [predicate_of(it, FLOAT_PREDICATES) for it in (test, is_nan)]
+    is_order = predicates[0] in ("olt", "ole", "ogt", "oge", "oeq") and predicates[1] == "uno"
+    return test if is_order and set(is_nan.operands) <= set(test.operands) else None
+
+
 class Knowledge:
     """Facts that hold wherever a value exists, and over them a stack of those that hold here."""
 
@@ -128,6 +140,9 @@ class Knowledge:
                 )
             elif type(op) is arith.XOrIOp and self.of(op.operands[1]) == TRUE:
                 pending.append((op.operands[0], not truth))
+            elif truth and (loosened := _holds_or_is_nan(op)):
+                predicate = predicate_of(loosened, FLOAT_PREDICATES)
+                self._relate_floats(f"u{predicate[1:]}", *loosened.operands)
             elif type(op) is arith.AndIOp or type(op) is arith.OrIOp:
                 left, right = op.operands
                 if truth == (type(op) is arith.AndIOp):

@@ -118,7 +118,7 @@ class Prospects:
             return True
         left, right = (self._origins(operand) for operand in op.operands)
         variables = [it for it in op.operands if constant_of(it) is None]
-        if self._has_contract and any(it.owner in self._ranges.headers for it in left | right):
+        if self._has_contract:
             return True
         if isinstance(op, check.DivisionOp):
             return bool(self._inputs(op.operands[1])) or self._linked(right, None)

@@ -68,12 +68,18 @@ def guesses(loop: Loop, ranges: Ranges) -> list[Guess]:
     ]
     constants = dict.fromkeys(constant_of(it) for op in comparisons for it in op.operands)
 
+    has_square = any(plain_name(op) == "arith.muli" and len(set(op.operands)) == 1 for op in inside)
+
     found: list[Guess] = []
     for variable in variables:
         found += _orders(variable, Start(variable), [0])
         for other in fixed[:_MAX_FIXED_VALUES]:
             found += _orders(variable, other, [-1, 0, 1])
             found += _orders_once_moved(variable, other)
+            if has_square:
+                found.append(
+                    Guess("(<= (* {0} {0}) {1})", "{0} * {0} <= {1}", (variable, other), False)
+                )
         low, high = ranges.results[variable]
         limits = [it for it in constants if isinstance(it, int) and low <= it <= high]
         for limit in limits[:_MAX_CONSTANTS]:

@@ -80,6 +80,8 @@ def exact_term(
             constant is not None and constant >= 0 and (constant + 1).bit_count() == 1
         ):
             return f"(mod {a} {constant + 1})"
+        case "arith.andi" if constant is not None and constant < 0 and constant.bit_count() == 1:
+            return f"(- {a} (mod {a} {-constant}))"
         case "arith.xori" if constant == -1:
             return f"(- (- {a}) 1)"
         case _:
