@@ -1,6 +1,7 @@
 """Takes each check of a module through the prover's stages."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from xdsl.dialects import func
@@ -62,12 +63,14 @@ class Prover:
         if not (left and self._uses_solver and self.can_encode(name)):
             return verdicts
         prospects, provable = Prospects(ranges), [op for op in left if not is_entry_check(op)]
-        attempt = None
-        if any(prospects.is_promising(op) for op in provable):
-            attempt = _Attempt(self, name)
-            attempt.prove({op: verdicts[op] for op in provable}, prospects)
-        if self._finds_examples:
-            (attempt or _Attempt(self, name)).find_examples({op: verdicts[op] for op in left})
+        is_promising = any(prospects.is_promising(op) for op in provable)
+        if is_promising or self._finds_examples:
+            with closing(Solver()) as solver:
+                attempt = _Attempt(self, name, solver)
+                if is_promising:
+                    attempt.prove({op: verdicts[op] for op in provable}, prospects)
+                if self._finds_examples:
+                    attempt.find_examples({op: verdicts[op] for op in left})
         return verdicts
 
     def can_encode(self, name: str) -> bool:
@@ -89,9 +92,10 @@ class Prover:
         if name not in self._invariants:
             self._invariants[name] = {}
             if self.summaries.ranges(name).headers:
-                attempt = _Attempt(self, name)
-                attempt.find_invariants(linear=True)
-                attempt.find_invariants(linear=False)
+                with closing(Solver()) as solver:
+                    attempt = _Attempt(self, name, solver)
+                    attempt.find_invariants(linear=True)
+                    attempt.find_invariants(linear=False)
                 self._invariants[name] = attempt.invariants_found()
         return self._invariants[name]
 
@@ -108,9 +112,9 @@ def open_failures(op: Operation, verdict: Verdict) -> list[str]:
 class _Attempt:
     """The solver's work on one function."""
 
-    def __init__(self, prover: Prover, name: str) -> None:
+    def __init__(self, prover: Prover, name: str, solver: Solver) -> None:
         self._prover = prover
-        self._solver = Solver()
+        self._solver = solver
         self._active = [name]
         self._budget = _SUMMARY_BUDGET
         self._unknown_answers = 0

@@ -27,6 +27,10 @@ class Solver:
         self._names = 0
         self.questions = 0
 
+    def close(self) -> None:
+        """A context holds 16 MB, which the next one gets far more quickly than fresh memory."""
+        self._context = None
+
     def _send(self, command: str) -> str:
         text, self._pending = "\n".join([*self._pending, command]), []
         return self._evaluate(self._context.ref(), text).strip()

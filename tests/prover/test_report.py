@@ -1,0 +1,122 @@
+"""`newel prove`, and what the prover promises about itself."""
+
+import json
+import re
+import sys
+
+import pytest
+
+from harness import MAX, ROOT, SCORE, newel, succeed, write
+from newel import engine
+
+MIDPOINT = ROOT / "examples" / "sspur" / "midpoint.ssp"
+
+
+def prove(folder, text, name="program.harn"):
+    return engine.prove(write(folder, name, text))
+
+
+def test_text_lists_each_check_and_the_share():
+    result = newel("prove", MIDPOINT)
+    *lines, summary = result.stdout.splitlines()
+    assert (result.returncode, result.stderr) == (0, "")
+    assert len(lines) == 10
+    assert all(re.match(rf"{re.escape(str(MIDPOINT))}:\d+:\d+: (erased|kept) ", it) for it in lines)
+    assert summary == "10 checks: 5 erased (50%), 0 hoisted, 5 kept"
+
+
+def test_json():
+    checks = json.loads(newel("prove", SCORE, "--json").stdout)["checks"]
+    assert [list(it) for it in checks] == [
+        ["kind", "function", "line", "column", "status", "reason"]
+    ] * 2
+    assert [tuple(it.values())[:5] for it in checks] == [
+        ("overflow", "score", 5, 12, "hoisted"),
+        ("overflow", "score", 7, 17, "kept"),
+    ]
+
+
+def test_a_program_without_checks(tmp_path):
+    path = write(tmp_path, "a.harn", "fn same(x: float) -> float { return x }")
+    assert newel("prove", path).stdout == "0 checks\n"
+    assert json.loads(newel("prove", path, "--json").stdout) == {"checks": []}
+
+
+def test_errors_are_reported_as_by_check(tmp_path):
+    result = newel("prove", write(tmp_path, "a.harn", "fn f() -> int { return x }"))
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "a.harn:1:24: error: `x` is not defined" in result.stderr
+
+
+def test_a_counterexample_is_in_the_users_names_and_really_fails(tmp_path):
+    text = """fn größe(länge: int, part_1: int) -> int {
+      if länge < 0 || part_1 < länge { return 0 }
+      return länge + part_1
+    }"""
+    (check,) = prove(tmp_path, text)
+    assert (check.function, check.status) == ("größe", "kept")
+    assert "cannot prove that `länge + part_1` fits" in check.reason
+    example = re.search(r"counterexample: länge = (\d+), part_1 = (\d+)$", check.reason)
+    first, second = int(example[1]), int(example[2])
+    assert first <= second <= MAX < first + second
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return a % 10 + 1", "as `a % 10` is from -9 to 9"),
+        ("return a / 7", "the divisor is a constant"),
+        ("if b == 0 { return 0 }; return a % b", "`b` is not 0"),
+        (
+            "if a < 0 || b < a { return 0 }; return a + (b - a) / 2",
+            "`a + ((b - a) / 2)` fits, by the solver",
+        ),
+    ],
+)
+def test_reasons(tmp_path, body, reason):
+    checks = prove(tmp_path, f"fn f(a: int, b: int) -> int {{ {body} }}")
+    assert {check.status for check in checks} == {"erased"}
+    assert any(reason in check.reason for check in checks), checks
+
+
+def test_a_reason_names_the_invariant():
+    checks = engine.prove(ROOT / "tests" / "prover" / "cases" / "sums.ssp")
+    (post,) = [it for it in checks if (it.function, it.kind) == ("triangle", "post")]
+    assert "total is the sum of i so far" in post.reason
+
+
+def test_proofs_are_the_same_on_every_run():
+    case = ROOT / "tests" / "prover" / "cases" / "money.ssp"
+    reports = {newel("prove", case, env={"PYTHONHASHSEED": seed}).stdout for seed in (1, 2)}
+    assert len(reports) == 1 and "by the solver" in reports.pop()
+
+
+@pytest.mark.parametrize(("path", "imported"), [(SCORE, False), (MIDPOINT, True)])
+def test_z3_is_imported_only_when_needed(path, imported, tmp_path):
+    copy = write(tmp_path, path.name, path.read_text(encoding="utf-8"))
+    script = "import sys, newel.engine as e; e.load(sys.argv[1]); print('z3' in sys.modules)"
+    assert succeed(sys.executable, "-c", script, copy) == f"{imported}\n"
+
+
+HOISTED = """
+fn sum(n: int, k: int, d: int) -> int {
+  let total = 0
+  for i in 0..n {
+    if i == 3 { total += k }
+    total += (i * k + 1) / d
+  }
+  return total
+}
+"""
+
+
+def test_hoisted_checks_fail_as_they_did(tmp_path):
+    assert {check.status for check in prove(tmp_path, HOISTED)} == {"hoisted"}
+    reference, *others = (
+        engine.load_source(HOISTED, "harn", it) for it in ("interp", "release", "audit")
+    )
+    for n in (0, 1, 4, 9):
+        for k in (0, -5, MAX // 8, MAX // 8 + 1, MAX // 40, MAX, -MAX - 1):
+            for d in (1, 0, -1, -2, MAX):
+                expected = repr(engine.call(reference.sum, n, k, d))
+                assert [repr(engine.call(it.sum, n, k, d)) for it in others] == [expected] * 2
