@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..support.diagnostics import NewelError, SourceError, Trap, UsageError
+from ..support.diagnostics import NewelError, RefusedError, SourceError, Trap, UsageError
 
 if TYPE_CHECKING:
     from .builds import build
@@ -15,6 +15,7 @@ __all__ = [
     "NewelError",
     "Outcome",
     "Program",
+    "RefusedError",
     "SourceError",
     "Trap",
     "UsageError",

@@ -13,11 +13,12 @@ from ..dialects.host import ExportOp
 from ..frontends.language import ENTRY_POINT
 from ..support.diagnostics import Diagnostic, NewelError, RefusedError, UsageError
 from . import c_header, compiler, registry
-from .files import write_output
+from .backend import to_llvm
+from .exports import export_name, exports_of, keep_exports, signatures_of
+from .files import is_device, write_output
 from .library import library_module, modules_of, with_needs
-from .machine_code import Cpu
 from .runner import unknown_function
-from .units import EMITS, Emit, Origin
+from .units import CPUS, EMITS, Cpu, Emit, Origin, require_choice
 
 
 def build(
@@ -32,55 +33,58 @@ def build(
     An executable runs the entry point. `obj` and `so` hold a C function for each of `functions`,
     by default all, and come with a header beside `output`. `asm` and `llvm` hold both.
     """
-    if emit not in EMITS or cpu not in ("native", "baseline"):
-        raise UsageError(f"cannot emit {emit!r} for the CPU {cpu!r}")
+    require_choice("`emit`", emit, EMITS)
+    require_choice("the CPU", cpu, CPUS)
+    if isinstance(functions, str) or ENTRY_POINT in functions:
+        raise UsageError("the functions to export must be a list of names, none of them empty")
     if functions and emit == "exe":
         raise UsageError("an executable exports no functions; it runs the entry point")
-    origin, output = Origin.of_file(path), Path(output)
-    header = output.with_suffix(".h") if emit in ("obj", "so") and output.name else None
+    origin = Origin.of_file(path)
+    if not os.path.basename(output) or os.path.isdir(output):
+        raise UsageError(f"the output must be a file, not the folder `{os.fspath(output)}`")
+    output = Path(output)
+    header = output.with_suffix(".h") if emit in ("obj", "so") and not is_device(output) else None
     _check_destinations(Path(path), output, header)
 
     with compiler.compiling(origin):
         module, remarks, refused = compiler.translate(origin)
-        exports = compiler.exports_of(module)
+        exports = exports_of(module)
         names = _names_to_build(origin, exports, refused, emit, functions)
         symbols = _assign_c_names(exports, names, registry.language(origin.language).c_prefix)
-        compiler.keep_exports(
+        keep_exports(
             module, lambda it: it.c_name is not None or (bool(it.main) and ENTRY_POINT in names)
         )
         compiler.to_core(module, origin, "release")
-        signatures = {it.name: it for it in compiler.signatures_of(module)}
-        code, undefined = compiler.to_llvm(
-            module, cpu, optimised=True, line_tables_from=os.getcwd()
-        )
+        compiler.require_definitions(module, c_functions=False)
+        signatures = {it.name: it for it in signatures_of(module)}
+        code, undefined = to_llvm(module, cpu, optimised=True, line_tables_from=os.getcwd())
         # With the library inside and hidden, any two objects can be linked together.
         for name in with_needs(modules_of(undefined)):
             code.link(library_module(name).bitcode)
         code.hide_all_but(symbols)
         code.optimise()
+        if emit in ("asm", "llvm"):
+            data = (code.assembly() if emit == "asm" else code.text()).encode()
+        else:
+            data = code.object_code()
 
-    if emit in ("asm", "llvm"):
-        data = (code.assembly() if emit == "asm" else code.text()).encode()
-    else:
-        data = code.object_code() if emit == "obj" else _link(code.object_code(), emit == "so")
+    if emit in ("exe", "so"):
+        data = _link(data, shared=emit == "so")
     write_output(output, data, executable=emit in ("exe", "so"))
     if header:
-        write_output(
-            header, c_header.header({it: signatures[name] for it, name in symbols.items()}).encode()
-        )
+        declared = {symbol: signatures[name] for symbol, name in symbols.items()}
+        write_output(header, c_header.header(declared).encode())
     return [remark for remark in remarks if remark.severity == "warning"]
 
 
 def _check_destinations(source: Path, output: Path, header: Path | None) -> None:
-    if output.is_dir():
-        raise UsageError(f"{output} is a folder")
-    if output.exists() and output.samefile(source):
+    if os.path.exists(output) and output.samefile(source):
         raise UsageError(f"the output would replace the input, {source}")
     if header == output:
         raise UsageError(f"the output and its header would both be {output}")
     if (
         header
-        and header.exists()
+        and os.path.exists(header)
         and not (header.is_file() and header.read_bytes().startswith(c_header.BANNER.encode()))
     ):
         raise UsageError(f"the header would replace {header}, which Newel did not write")
@@ -93,7 +97,7 @@ def _names_to_build(
     emit: Emit,
     functions: Sequence[str],
 ) -> list[str]:
-    available = list(dict.fromkeys(map(compiler.export_name, exports)))
+    available = list(dict.fromkeys(map(export_name, exports)))
     for name in [ENTRY_POINT] if emit == "exe" else functions:
         if name in refused:
             raise RefusedError(str(refused[name]))
@@ -119,14 +123,17 @@ def _assign_c_names(
     """Name each function's export with the most parameters. Gives the function of each name."""
     symbols: dict[str, str] = {}
     chosen: dict[str, ExportOp] = {}
+    stated = {export: export.c_name.data for export in exports if export.c_name}
     for export in exports:
         export.c_name = None
-        name = compiler.export_name(export)
+        name = export_name(export)
         longer = name not in chosen or len(export.parameters) > len(chosen[name].parameters)
         if name in names and not export.resume and longer:
             chosen[name] = export
     for name, export in chosen.items():
-        symbol = "main" if name == ENTRY_POINT else prefix + c_header.c_name(name)
+        symbol = stated.get(export) or prefix + c_header.c_name(name)
+        if name == ENTRY_POINT:
+            symbol = "main"
         if symbols.setdefault(symbol, name) != name:
             raise NewelError(f"`{symbols[symbol]}` and `{name}` would both be `{symbol}` in C")
         export.c_name = StringAttr(symbol)
@@ -134,7 +141,7 @@ def _assign_c_names(
 
 
 def _link(code: bytes, shared: bool) -> bytes:
-    linker = shlex.split(os.environ.get("CC") or "cc")
+    linker = shlex.split(os.environ.get("CC", "")) or ["cc"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "program.o").write_bytes(code)
         files = [os.path.join(folder, "program.o"), "-o", os.path.join(folder, "linked")]

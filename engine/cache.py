@@ -7,8 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from .files import write_atomically
-
 T = TypeVar("T")
 
 _DIGEST_SIZE = 20
@@ -28,6 +26,8 @@ def cached(key: object, make: Callable[[], T], is_current: Callable[[T], bool] |
     path = os.path.join(directory(), digest(ascii(key).encode()).hex())
     value = _read(path)
     if value is None or (is_current and not is_current(value)):
+        from .files import write_atomically
+
         value = make()
         data = marshal.dumps(value)  # pyright: ignore[reportArgumentType]
         with suppress(OSError):

@@ -1,7 +1,8 @@
-"""Takes a program from its text to the core, and the core to machine code."""
+"""Takes a program from its text to the core."""
 
 import ctypes
 import gc
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -10,24 +11,20 @@ from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp
 
-from ..dialects.attributes import callee_name, error_at, text_of
+from ..dialects.attributes import error_at
 from ..dialects.functions import functions_of
-from ..dialects.host import ExportOp, printer_of
+from ..dialects.host import printer_of
 from ..frontends.language import ENTRY_POINT, Translation
 from ..passes.analysis.calls import CallGraph
-from ..passes.analysis.cfg import has_cycle
-from ..passes.dce import remove_dead_functions
-from ..passes.editing import erase
-from ..runtime.subset import symbol
+from ..runtime import subset
 from ..support.diagnostics import Diagnostic, NewelError, SourceError
 from ..support.source import Source
 from . import fingerprints, pipelines, registry
 from .cache import cached
-from .library import LibraryModule, library_module, modules_of
-from .machine_code import Cpu, LlvmModule
-from .units import Origin, Selection, Signature, Tier, Unit
+from .exports import export_name, exports_of, keep_exports, may_run_long, signatures_of
+from .machine_code import LOCK
+from .units import Origin, Selection, Tier, Unit
 
 _RECURSION_LIMIT = 25_000
 """Front ends recur as deep as the source nests. This many frames still fit the C stack."""
@@ -44,7 +41,7 @@ class _Services:
         from .runner import Runner
 
         graph = CallGraph(module)
-        is_quick = len(graph.functions) == 1 and not _looping(graph)
+        is_quick = len(graph.functions) == 1 and not may_run_long(graph)
         runner = Runner(
             self._origin._replace(data=b"", module=module), "interp" if is_quick else "dev"
         )
@@ -65,11 +62,8 @@ def source_of(origin: Origin) -> Source:
 
 
 @contextmanager
-def compiling(origin: Origin | None = None) -> Iterator[None]:
-    """The conditions that the compiler runs under. Errors that leave get their source line."""
-    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    gc.disable()
+def quoting(origin: Origin | None) -> Iterator[None]:
+    """Errors that leave get their source line."""
     try:
         yield
     except SourceError as error:
@@ -77,12 +71,24 @@ def compiling(origin: Origin | None = None) -> Iterator[None]:
             text = origin.data.decode(errors="replace")
             error.diagnostic = error.diagnostic.quoting(Source(origin.name, text))
         raise
-    except RecursionError:
-        raise NewelError(f"{origin and origin.name} nests too deeply to compile") from None
-    finally:
-        sys.setrecursionlimit(limit)
-        if collecting:
-            gc.enable()
+
+
+@contextmanager
+def compiling(origin: Origin | None = None) -> Iterator[None]:
+    """The conditions that the compiler runs under. They are global, so threads take turns."""
+    with LOCK, quoting(origin):
+        limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        gc.disable()
+        try:
+            yield
+        except RecursionError:
+            name = origin.name if origin else "the program"
+            raise NewelError(f"{name} nests too deeply to compile") from None
+        finally:
+            sys.setrecursionlimit(limit)
+            if collecting:
+                gc.enable()
 
 
 def translate(origin: Origin) -> Translation:
@@ -98,27 +104,14 @@ def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
         return list(translate(origin).remarks)
 
 
-def export_name(export: ExportOp) -> str:
-    return ENTRY_POINT if export.main else text_of(export.export_name)
-
-
-def exports_of(module: ModuleOp) -> list[ExportOp]:
-    return [op for op in module.ops if isinstance(op, ExportOp)]
-
-
-def keep_exports(module: ModuleOp, wanted: Callable[[ExportOp], bool]) -> None:
-    for export in exports_of(module):
-        if not wanted(export):
-            erase(export)
-    remove_dead_functions(module)
-
-
 def to_core(module: ModuleOp, origin: Origin, tier: Tier, verifying: bool = False) -> list[str]:
     """Run a tier's passes. Gives the languages that had a part."""
     languages, context = pipelines.languages_in(module, origin.language), Context()
-    for step in pipelines.passes_for(languages, tier):
-        if verifying:
-            registry.SHARED_PASSES["core-verify"]()().apply(context, module)
+    steps = pipelines.passes_for(languages, tier)
+    if verifying:
+        verify = registry.SHARED_PASSES["core-verify"]()()
+        steps = [verify, *(it for step in steps for it in (step, verify))]
+    for step in steps:
         step.apply(context, module)
     return list(languages)
 
@@ -136,9 +129,7 @@ def prepare(
         ),
     )
     languages = to_core(module, origin, tier, verifying)
-    for function in functions_of(module).values():
-        if function.is_declaration:
-            _require_definition(function)
+    require_definitions(module, c_functions=True)
     plugins = [registry.installed()[extension].partition(":")[0] for extension in languages]
     unit = Unit(
         signatures_of(module),
@@ -151,80 +142,19 @@ def prepare(
     return unit, module
 
 
-def _require_definition(declaration: FuncOp) -> None:
-    holder, _, name = declaration.sym_name.data.rpartition(".")
+def require_definitions(module: ModuleOp, c_functions: bool) -> None:
+    """Refuse a declaration that no library module, or with `c_functions` this process, defines."""
+    for name, function in functions_of(module).items():
+        if function.is_declaration and (c_functions or "." in name) and not _is_defined(name):
+            raise error_at(function, f"@{name} is declared, but defined nowhere")
+
+
+def _is_defined(symbol: str) -> bool:
+    holder, dot, name = symbol.rpartition(".")
+    if not dot:
+        return hasattr(ctypes.pythonapi, name)
     try:
-        getattr(import_module(holder) if holder else ctypes.pythonapi, name)
-    except (ImportError, AttributeError, TypeError):
-        message = f"@{declaration.sym_name.data} is declared, but defined nowhere"
-        raise error_at(declaration, message) from None
-
-
-def _looping(graph: CallGraph) -> set[str]:
-    return graph.with_callers(
-        {
-            name
-            for name, function in graph.functions.items()
-            if graph.is_recursive(name) or has_cycle(function.body)
-        }
-    )
-
-
-def signatures_of(module: ModuleOp) -> list[Signature]:
-    graph = CallGraph(module)
-    writing, looping = graph.writers(), _looping(graph)
-    return [
-        Signature(
-            export_name(export),
-            tuple(text_of(parameter) for parameter in export.parameters),
-            tuple(map(str, graph.functions[callee].function_type.inputs)),
-            tuple(map(str, graph.functions[callee].function_type.outputs)),
-            bool(export.tagged),
-            callee in writing,
-            callee in looping,
-            export.entry_symbol(),
-        )
-        for export in exports_of(module)
-        for callee in [callee_name(export) or ""]
-    ]
-
-
-def to_llvm(
-    module: ModuleOp, cpu: Cpu, optimised: bool, line_tables_from: str | None = None
-) -> tuple[LlvmModule, list[str]]:
-    """The module in LLVM's hands, and the symbols that it needs from outside."""
-    from ..lowering.llvm import ConvertCoreToLlvmPass
-    from ..lowering.llvm.text import llvm_text, undefined_symbols
-
-    ConvertCoreToLlvmPass().apply(Context(), module)
-    return LlvmModule(llvm_text(module, line_tables_from), cpu, optimised), undefined_symbols(
-        module
-    )
-
-
-def compile_unit(origin: Origin, selection: Selection, tier: Tier, verifying: bool) -> Unit:
-    with compiling(origin):
-        unit, module = prepare(origin, selection, tier, verifying)
-        if not unit.signatures:
-            return unit
-        code, undefined = to_llvm(module, "native", optimised=tier == "release")
-        needs = modules_of(undefined)
-        if tier == "release":
-            for library in [library_module(name) for name in needs]:
-                if set(undefined).intersection(library.inlined):
-                    code.link(library.bitcode, only_to_inline=True)
-                    needs += library.needs
-            code.optimise()
-        return unit._replace(code=code.object_code(), needs=tuple(dict.fromkeys(needs)))
-
-
-def compile_library(name: str) -> LibraryModule:
-    from ..frontends.python import compile_library_module
-
-    library = import_module(name)
-    with compiling():
-        code, undefined = to_llvm(compile_library_module(library), "baseline", optimised=True)
-        code.optimise(level=2)
-    inlined = [symbol(it) for it in vars(library).values() if hasattr(it, "is_inline")]
-    bitcode = code.bitcode()
-    return LibraryModule(code.object_code(), bitcode, modules_of(undefined), inlined)
+        function = getattr(import_module(holder), name, None)
+    except (ImportError, TypeError, ValueError):
+        return False
+    return inspect.isfunction(function) and subset.symbol(function) == symbol

@@ -18,10 +18,14 @@ def write_atomically(path: str, data: bytes, mode: int = 0o666) -> None:
             os.unlink(partial)
 
 
+def is_device(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a device or a pipe, such as /dev/stdout, which is written and not replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
 def write_output(path: str | os.PathLike[str], data: bytes, executable: bool = False) -> None:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe, such as /dev/stdout, must be written and not replaced.
+        if is_device(path):
             with open(path, "wb") as file:
                 file.write(data)
         else:

@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable
 from functools import cache
+from keyword import iskeyword
 from typing import Any
 
 from ..runtime import cpython
@@ -51,9 +52,8 @@ class Function:
         signature = slots.choose(signatures, len(arguments) + len(named))
         rest = signature.parameters[len(arguments) :]
         if named.keys() != set(rest):
-            raise slots.ArgumentError(
-                f"`{signature}` needs {', '.join(rest)}, not {', '.join(named)}"
-            )
+            needed, got = (", ".join(f"`{it}`" for it in names) for names in (rest, named))
+            raise slots.ArgumentError(f"`{signature}` needs {needed} by name here, not {got}")
         given = slots.from_python(signature, [*arguments, *(named[name] for name in rest)])
         return self._runner.invoke(EVERYTHING, signature, given)
 
@@ -101,8 +101,20 @@ def bind(runner: Runner, name: str, reopen: tuple[Any, ...]) -> Callable[..., An
             layout.types[kind] = id(type)
     binding = Binding(layout)
     binding.function, binding.held, binding.reopen = function, held, reopen
-    doc = f"{longest}\n--\n\nCompiled by Newel." if longest else ""
+    required = min((len(it.inputs) for it in signatures), default=0)
+    doc = f"{_text_signature(longest, required)}\n--\n\nCompiled by Newel." if longest else ""
     return _new_builtin(ctypes.addressof(_definition(name, doc)), binding, None)
+
+
+def _text_signature(longest: Signature, required: int) -> str:
+    """What `inspect.signature` parses. It takes only ASCII names that are not Python's keywords."""
+    names = longest.parameters
+    readable = all(it.isascii() and it.isidentifier() and not iskeyword(it) for it in names)
+    shown = [
+        (name if readable else f"arg{index}") + ("=..." if index >= required else "")
+        for index, name in enumerate(names)
+    ]
+    return f"{longest.name}({', '.join(shown)}{'' if readable else ', /'})"
 
 
 def _is_plain(signature: Signature) -> bool:

@@ -18,8 +18,9 @@ from ..interpreter.machine import Interpreter
 from ..interpreter.scalars import Meaning, Number, wrapper
 from ..lowering.trap_sites import encode_site
 from ..runtime.context import DEOPTED, OK, TRAPPED, Context
-from . import jit, runner, slots
-from .compiler import compiling, exports_of, prepare
+from . import jit, output, slots
+from .compiler import compiling, prepare, quoting
+from .exports import exports_of
 from .units import Origin, Selection, Tier, Unit
 
 _C_TYPES = {
@@ -48,8 +49,8 @@ def _normalised(type: Attribute, value: Any) -> Number:
 
 
 class _Leaves:
-    def __init__(self, output: int, printer: str) -> None:
-        self._output = output
+    def __init__(self, buffer: Any, printer: str) -> None:
+        self._buffer = buffer
         self._printer = printer
 
     def external(self, declaration: FuncOp) -> Meaning:
@@ -72,10 +73,10 @@ class _Leaves:
 
     def write(self, types: Sequence[Attribute], values: Sequence[Number]) -> None:
         kind = host.kind_of(types[0]) if len(values) == 1 else int(values[0])
-        runner.write_value(self._output, self._printer, kind, _to_bits(types[-1], values[-1]))
+        output.write_value(self._buffer, self._printer, kind, _to_bits(types[-1], values[-1]))
 
     def write_text(self, text: str) -> None:
-        runner.write_text(self._output, text)
+        output.write_text(self._buffer, text)
 
 
 def _enter(
@@ -87,9 +88,9 @@ def _enter(
         _normalised(it, slots.from_bits(host.kind_of(it), bits))
         for it, bits in zip(type.inputs, arguments, strict=True)
     ]
-    leaves = _Leaves(ctypes.addressof(context.output), host.printer_of(module))
+    leaves = _Leaves(context.output, host.printer_of(module))
     try:
-        with compiling(origin):
+        with quoting(origin):
             returned = Interpreter(module, leaves).call(name, values)
     except Stopped as stop:
         if not isinstance(stop.failure, check.TrapAttr):

@@ -2,7 +2,6 @@
 
 import ctypes
 import itertools
-import threading
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -11,9 +10,7 @@ import llvmlite.binding as llvm
 
 from . import machine_code
 from .library import library_module, modules_of
-
-LOCK = threading.RLock()
-"""Held while code is compiled or loaded, never while it runs."""
+from .machine_code import LOCK
 
 _numbers = itertools.count()
 

@@ -25,7 +25,7 @@ def modules_of(symbols: Iterable[str]) -> list[str]:
 @cache
 def library_module(name: str) -> LibraryModule:
     def make() -> tuple[object, ...]:
-        from .compiler import compile_library
+        from .backend import compile_library
 
         return tuple(compile_library(name))
 

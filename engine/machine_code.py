@@ -1,12 +1,19 @@
 """LLVM's optimiser and code generator."""
 
+import os
+import threading
 from collections.abc import Container
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import llvmlite.binding as llvm
 
-Cpu = Literal["native", "baseline"]
+from .units import Cpu
+
+LOCK = threading.RLock()
+"""Held while code is compiled or loaded, never while it runs."""
+# A child that was forked in the middle of another thread's compilation could never take it.
+os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 
 @cache

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from ..support.diagnostics import UsageError
 from .functions import EVERYTHING, Binding, bind
 from .runner import Outcome, Runner
-from .units import TIERS, Origin, Tier
+from .units import TIERS, Origin, Tier, require_choice
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -22,12 +21,11 @@ class Program:
     """
 
     def __init__(self, origin: Origin, tier: Tier) -> None:
-        if tier not in TIERS:
-            raise UsageError(f"the tier must be one of {', '.join(TIERS)}, not {tier!r}")
+        require_choice("the tier", tier, TIERS)
         self.__runner = Runner(origin, tier)
-        unit = self.__runner.code(EVERYTHING).unit
+        unit, reopen = self.__runner.code(EVERYTHING).unit, self.__reduce__()
         for name in filter(None, [*unit.functions, *unit.refused]):
-            vars(self)[name] = bind(self.__runner, name, self.__reduce__())
+            vars(self)[name] = bind(self.__runner, name, reopen)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.__runner.origin._replace(module=None), self.__runner.tier)
@@ -65,11 +63,13 @@ def compile_module(module: "ModuleOp", tier: Tier = "release") -> Program:
 
     from ..frontends.mlir import export_public_functions
     from ..passes.verify import verify
+    from .compiler import compiling
 
-    verify(module)
-    module, text = module.clone(), io.StringIO()
-    export_public_functions(module)
-    Printer(text, print_debuginfo=True).print_op(module)
+    with compiling():
+        verify(module)
+        module, text = module.clone(), io.StringIO()
+        export_public_functions(module)
+        Printer(text, print_debuginfo=True).print_op(module)
     return Program(Origin("<module>", "mlir", text.getvalue().encode(), module), tier)
 
 
@@ -83,6 +83,8 @@ def call(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Outc
 
 def run(program: Program) -> Outcome:
     """Run the program's entry point, if it has one. The outcome's value is the exit status."""
+    if not isinstance(program, Program):
+        raise TypeError(f"{program!r} is not a Newel program")
     runner: Runner = vars(program)["_Program__runner"]
     for signature in runner.signatures(EVERYTHING, ""):
         outcome = runner.invoke(EVERYTHING, signature, [])

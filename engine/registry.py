@@ -1,11 +1,13 @@
 """The languages that are installed, and the dialects and passes that they and Newel bring."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pkgutil import resolve_name
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
+from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
 from ..frontends.language import Language
@@ -50,7 +52,8 @@ def installed() -> dict[str, str]:
     def discover() -> dict[str, str]:
         from importlib.metadata import entry_points
 
-        return {entry.name: entry.value for entry in entry_points(group=GROUP)}
+        # Of two with one name, the earlier on `sys.path` wins, as with modules.
+        return {entry.name: entry.value for entry in reversed([*entry_points(group=GROUP)])}
 
     return cached((GROUP, fingerprints.of_newel()), discover)
 
@@ -65,13 +68,30 @@ def language(extension: str) -> Language:
         found = resolve_name(installed()[extension])
     except Exception as error:
         raise NewelError(f"the plug-in for `.{extension}` does not load: {error!r}") from error
-    if not isinstance(found, Language):
-        raise NewelError(f"the plug-in for `.{extension}` is not a `Language`")
+    if not _is_language(found):
+        wanted = "a `Language` with a list of dialects and a list of pass classes"
+        raise NewelError(f"the plug-in for `.{extension}` is not {wanted}")
     return found
 
 
+def _is_language(found: object) -> bool:
+    match found:
+        case Language(_, [*dialects], [*lowering]):
+            return all(isinstance(it, Dialect) for it in dialects) and all(
+                isinstance(it, type) and issubclass(it, ModulePass) for it in lowering
+            )
+        case _:
+            return False
+
+
+@cache
 def all_languages() -> dict[str, Language]:
-    return {extension: language(extension) for extension in sorted(installed())}
+    """Those that load. A broken plug-in is reported only to whoever opens one of its files."""
+    found: dict[str, Language] = {}
+    for extension in sorted(installed()):
+        with suppress(NewelError):
+            found[extension] = language(extension)
+    return found
 
 
 def new_context() -> Context:

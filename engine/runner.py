@@ -1,15 +1,12 @@
 """Calls into a program in one tier, and sees each call through to its value or its trap."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..runtime import buffer, traps
 from ..runtime.context import DEOPTED, OK, Context
-from ..runtime.subset import symbol
 from ..support.diagnostics import NewelError, RefusedError, Trap, UsageError
-from . import fingerprints, jit, machine_code, slots
+from . import fingerprints, jit, machine_code, output, slots
 from .cache import cached, digest
 from .units import Origin, Selection, Signature, Tier, Unit
 
@@ -52,10 +49,12 @@ class Runner:
         self._code: dict[Selection, Code] = {}
 
     def code(self, selection: Selection) -> Code:
-        with jit.LOCK:
-            if selection not in self._code:
-                self._code[selection] = self._load(selection)
-            return self._code[selection]
+        # A call of code that is loaded must not wait while another thread compiles.
+        if selection not in self._code:
+            with machine_code.LOCK:
+                if selection not in self._code:
+                    self._code[selection] = self._load(selection)
+        return self._code[selection]
 
     def _load(self, selection: Selection) -> Code:
         request = self.origin, selection, self.tier, self._verifying
@@ -65,7 +64,7 @@ class Runner:
             return Code(*interpret(*request))
 
         def make() -> tuple[Any, ...]:
-            from .compiler import compile_unit
+            from .backend import compile_unit
 
             return compile_unit(*request).as_data()
 
@@ -101,7 +100,7 @@ class Runner:
         """Output goes to `descriptor` as it is written, or without one into the outcome."""
         context = Context.layout()()
         if descriptor is not None:
-            _call(buffer.attach, ctypes.addressof(context.output), descriptor)
+            output.attach(context.output, descriptor)
         code, given = self.code(selection), (_WORD * len(arguments))(*arguments)
         results = (_WORD * len(signature.outputs))()
         status = code.entries[signature.symbol](ctypes.addressof(context), given, results)
@@ -119,17 +118,19 @@ class Runner:
     ) -> Outcome:
         """Take a call on from the status that its entry gave."""
         deopted = status == DEOPTED
-        with _closing(context.output) as output:
+        try:
             if deopted:
                 signature, status, results = self._resume(signature, context, arguments)
             kinds = results[:1] if signature.tagged else map(slots.kind_of, signature.outputs)
             tagged = list(zip(kinds, results[signature.tagged :], strict=False))
             if status == OK and show_result:
-                _show(tagged, ctypes.addressof(context.output), unit.printer)
+                output.write_line(context.output, unit.printer, tagged)
+        finally:
+            text = output.close(context.output)
         if status != OK:
-            return Outcome(None, deopted, output[0], _trap(context, unit.printer))
+            return Outcome(None, deopted, text, output.trap_of(context, unit.printer))
         values = tuple(slots.from_bits(kind, bits) for kind, bits in tagged)
-        return Outcome(values[0] if len(values) == 1 else values or None, deopted, output[0])
+        return Outcome(values[0] if len(values) == 1 else values or None, deopted, text)
 
     def _resume(
         self, failed: Signature, context: Any, arguments: Any
@@ -137,8 +138,7 @@ class Runner:
         code = self.code(Selection(failed.name, resume=True))
         for twin in code.unit.signatures:
             if twin.inputs == failed.inputs:
-                if context.output.written:
-                    _call(buffer.rewind, ctypes.addressof(context.output))
+                output.rewind(context.output)
                 results = (_WORD * len(twin.outputs))()
                 status = code.entries[twin.symbol](ctypes.addressof(context), arguments, results)
                 if status != DEOPTED:
@@ -157,53 +157,3 @@ def unknown_function(origin: Origin, name: str, known: Sequence[str]) -> UsageEr
 def _has_current_plugins(data: tuple[Any, ...]) -> bool:
     plugins = Unit.from_data(data).plugins
     return all(fingerprints.of_plugin(name) == then for name, then in plugins.items())
-
-
-def _call(function: Callable[..., Any] | str, *words: Any) -> int:
-    """Call a library function whose arguments are all ints and pointers."""
-    name = function if isinstance(function, str) else symbol(function)
-    types = [_WORD if isinstance(word, int) else _POINTER for word in words]
-    return jit.native(name, _WORD, *types)(*words)
-
-
-def write_text(address: int, text: str) -> None:
-    data = text.encode()
-    _call(buffer.write, address, data, len(data))
-
-
-def write_value(address: int, printer: str, kind: int, bits: int) -> None:
-    _call(printer, address, kind, bits)
-
-
-def _show(values: Sequence[tuple[int, int]], address: int, printer: str) -> None:
-    for index, (kind, bits) in enumerate(values, 1):
-        write_value(address, printer, kind, bits)
-        write_text(address, "\n" if index == len(values) else " ")
-
-
-@contextmanager
-def _closing(held: Any) -> Iterator[list[str]]:
-    """Close a buffer afterwards, and put what it has kept in the list that this gives."""
-    text = [""]
-    try:
-        yield text
-    finally:
-        if held.size and not held.descriptor:
-            text[0] = ctypes.string_at(held.start, held.size).decode(errors="replace")
-        if held.start:
-            _call(buffer.close, ctypes.addressof(held))
-    if held.lost:
-        raise NewelError("cannot write the program's output")
-
-
-def _trap(context: Any, printer: str) -> Trap:
-    def text(writer: Callable[..., None], *extra: int) -> str:
-        room = buffer.Buffer.layout()()
-        with _closing(room) as written:
-            _call(writer, ctypes.addressof(room), ctypes.addressof(context), *extra)
-        return written[0]
-
-    message = text(traps.write_message, jit.address_of(printer))
-    return Trap(
-        message, text(traps.write_place), _call(traps.exit_status, ctypes.addressof(context))
-    )

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from ..runtime.values import BOOL, FLOAT, INT
+from ..runtime.values import BOOL, FLOAT, INFINITY, INT
 from ..support.diagnostics import UsageError, plural
 from .units import Signature
 
@@ -54,7 +54,8 @@ def from_python(signature: Signature, arguments: Sequence[Any]) -> list[int]:
             slots.append(to_bits(kind, _checked(value, kind, type)))
         except TypeError:
             wanted = {INT: "an int", FLOAT: "a float", BOOL: "a bool"}[kind]
-            raise ArgumentError(f"{subject} must be {wanted}, not {value!r:.40}") from None
+            got = f"{value!r:.40}" if isinstance(value, str) else value.__class__.__name__
+            raise ArgumentError(f"{subject} must be {wanted}, not {got}") from None
         except OverflowError:
             raise ArgumentRangeError(f"{subject} is out of range for {type}") from None
     return slots
@@ -84,11 +85,15 @@ def from_text(signature: Signature, arguments: Sequence[str]) -> list[int]:
 
 def _parse(text: str, type: str) -> Any:
     """The value that the text spells for this type, or else the text, which is then refused."""
+    if kind_of(type) == BOOL:
+        return {"true": True, "false": False}.get(text, text)
+    if kind_of(type) == INT:
+        # `int` refuses thousands of digits, and 30 are out of every range.
+        match = re.fullmatch(r"([+-]?)0*([0-9]{1,30})[0-9]*", text)
+        return int(match[1] + match[2]) if match else text
     try:
-        if kind_of(type) == FLOAT:
-            return float(text)
-        if kind_of(type) == INT:
-            return int(text[:100]) if re.fullmatch(r"[+-]?[0-9]+", text) else text
+        value = float(text)
     except ValueError:
         return text
-    return {"true": True, "false": False}.get(text, text)
+    # An int too large for a float stands for digits that `float` has rounded to infinity.
+    return 10**400 if abs(value) == INFINITY and "inf" not in text.lower() else value

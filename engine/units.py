@@ -3,14 +3,21 @@
 import os
 from typing import Any, Literal, NamedTuple
 
-from ..support.diagnostics import NewelError
+from ..support.diagnostics import NewelError, UsageError
 
 Tier = Literal["interp", "dev", "release"]
 TIERS: tuple[Tier, ...] = ("interp", "dev", "release")
 
-
 Emit = Literal["exe", "obj", "so", "asm", "llvm"]
 EMITS: tuple[Emit, ...] = ("exe", "obj", "so", "asm", "llvm")
+
+Cpu = Literal["native", "baseline"]
+CPUS: tuple[Cpu, ...] = ("native", "baseline")
+
+
+def require_choice(subject: str, given: str, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise UsageError(f"{subject} must be one of {', '.join(choices)}, not {given!r}")
 
 
 class Origin(NamedTuple):

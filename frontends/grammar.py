@@ -15,6 +15,7 @@ from .language import Services
 END = "$END"
 
 _MAX_LISTED = 5
+_MAX_QUOTED = 40
 
 
 class Token(NamedTuple):
@@ -109,7 +110,9 @@ class Grammar:
             raise UnexpectedToken(self._complaint(token, error.expected), token, index) from None
 
     def _complaint(self, token: Token, expected: set[str]) -> str:
-        found = f"`{token.text}`" if token.text.strip() else self._describe(token.type)
+        shown = token.text.strip().partition("\n")[0][:_MAX_QUOTED]
+        shown += "" if shown == token.text.strip() else "..."
+        found = f"`{shown}`" if shown else self._describe(token.type)
         wanted = [text for name, text in self._summaries.items() if name in expected][:1]
         *others, last = wanted or sorted({self._describe(name) for name in expected})
         if len(others) >= _MAX_LISTED:

@@ -58,7 +58,7 @@ class SsaBuilder(Builder):
 
     def write(self, variable: Hashable, value: SSAValue, name: str = "") -> None:
         """`name` is shown in printed IR, where IR's syntax allows it."""
-        if self._outer is not None and self._outer._type_of(variable) is not None:
+        if self._outer is not None and self._outer._has(variable):
             raise ValueError("a nested region cannot assign a variable of the region around it")
         self._types[variable] = value.type
         self._values[self.block][variable] = value
@@ -69,7 +69,7 @@ class SsaBuilder(Builder):
 
     def read(self, variable: Hashable) -> SSAValue:
         if variable in self._types:
-            return self._read_at_end(variable, self.block)
+            return self._read_at_end(variable, self._types[variable], self.block)
         if self._outer is None:
             raise UndefinedVariable(variable)
         return self._outer.read(variable)
@@ -86,7 +86,9 @@ class SsaBuilder(Builder):
             self._leave((target,), None)
 
     def fork(self, condition: SSAValue, if_true: Block, if_false: Block) -> None:
-        self._leave((if_true, if_false), condition)
+        """End the current block, unless it has ended."""
+        if self.is_open:
+            self._leave((if_true, if_false), condition)
 
     def enter(self, block: Block) -> bool:
         """Go on in a block after all branches to it have been made. False if there are none."""
@@ -116,7 +118,9 @@ class SsaBuilder(Builder):
         passed: dict[SSAValue, dict[Block, SSAValue]] = {}
         for argument, variable in self._arguments:
             sources = self._predecessors[argument.block]
-            passed[argument] = {it: self._read_at_end(variable, it) for it in sources}
+            passed[argument] = {
+                it: self._read_at_end(variable, argument.type, it) for it in sources
+            }
         replaced = _one_valued(passed)
         for argument, variable in reversed(self._arguments):
             if argument in replaced:
@@ -133,9 +137,8 @@ class SsaBuilder(Builder):
             else:
                 self.branch_if(_final(condition, replaced), targets[0], targets[1], *values)
 
-    def _type_of(self, variable: Hashable) -> Attribute | None:
-        outer = self._outer
-        return self._types.get(variable) or (outer._type_of(variable) if outer else None)
+    def _has(self, variable: Hashable) -> bool:
+        return variable in self._types or (self._outer is not None and self._outer._has(variable))
 
     def _leave(self, targets: tuple[Block, ...], condition: SSAValue | None) -> None:
         for target in targets:
@@ -143,7 +146,7 @@ class SsaBuilder(Builder):
             self._predecessors[target].append(self.block)
         self._exits[self.block] = _Exit(targets, condition, self.location)
 
-    def _read_at_end(self, variable: Hashable, start: Block) -> SSAValue:
+    def _read_at_end(self, variable: Hashable, type: Attribute, start: Block) -> SSAValue:
         block = start
         while variable not in self._values[block]:
             sources = self._predecessors[block]
@@ -152,7 +155,7 @@ class SsaBuilder(Builder):
             if len(sources) == 1 and block not in self._loop_headers:
                 block = sources[0]
                 continue
-            argument = block.insert_arg(self._types[variable], len(block.args))
+            argument = block.insert_arg(type, len(block.args))
             self._values[block][variable] = argument
             self._arguments.append((argument, variable))
         value = self._values[start][variable] = self._values[block][variable]

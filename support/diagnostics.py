@@ -1,6 +1,6 @@
 """Messages for the programmer: data first, rendered in one place."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .source import Place, Source, Span
 
@@ -45,9 +45,16 @@ def _excerpt(span: Span, label: str) -> list[str]:
     line = span.source.lines[number - 1][first : first + _EXCERPT_WIDTH]
     line = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in line)
     before = line[: column - 1 - first]
-    indent = "".join(c if c == "\t" else " " for c in before)
-    marks = "^" * max(min(span.end - span.start, len(line) - len(before)), 1)
+    indent = "".join(c if c == "\t" else " " * _width(c) for c in before)
+    marks = "^" * max(sum(map(_width, line[len(before) :][: span.end - span.start])), 1)
     return [f"{number} | {line}", f"{' ' * len(str(number))} | {indent}{marks} {label}".rstrip()]
+
+
+def _width(character: str) -> int:
+    """The columns that it takes on a terminal."""
+    from unicodedata import combining, east_asian_width
+
+    return 0 if combining(character) else 2 if east_asian_width(character) in "WF" else 1
 
 
 class NewelError(Exception):
@@ -57,6 +64,10 @@ class NewelError(Exception):
 
     def __str__(self) -> str:
         return str(Diagnostic("error", self.args[0]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The default calls the class with `args`, which a subclass's `__init__` may not take.
+        return Exception.__new__, (type(self), *self.args), vars(self)
 
 
 class UsageError(NewelError):

@@ -3,11 +3,11 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..engine.units import EMITS, TIERS, Origin, Selection
+from ..engine.units import CPUS, EMITS, TIERS, Origin, Selection
 from ..support.diagnostics import NewelError, UsageError
-from .process import run_command
+from .process import report, run_command
 
 if TYPE_CHECKING:
     from ..engine.runner import Outcome, Runner
@@ -21,16 +21,26 @@ class TiersDiffer(NewelError):
     exit_status = 70
 
 
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="newel", description="Check, run and build programs.")
+    parser = _Parser(prog="newel", description="Check, run and build programs.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     run = commands.add_parser(
-        "run", help="run a program's entry point, or one function", allow_abbrev=False
+        "run",
+        help="run a program's entry point, or one function",
+        usage="%(prog)s FILE [--call NAME [ARG ...]] [--tier TIER] [--verify]",
     )
-    run.add_argument("file", metavar="FILE")
+    run.add_argument("file", metavar="FILE", nargs="?", help="its extension picks the language")
     run.add_argument(
-        "--call", nargs="+", metavar=("NAME", "ARG"), help="call this function and print its result"
+        "--call", metavar="NAME", help="call it with the ARGs that follow, and print its result"
     )
     run.add_argument("--tier", choices=TIERS, default="release", help="default: %(default)s")
     run.add_argument(
@@ -46,9 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("file", metavar="FILE")
     build.add_argument("-o", dest="output", metavar="OUT", required=True)
     build.add_argument("--emit", choices=EMITS, default="exe", help="default: %(default)s")
-    build.add_argument(
-        "--cpu", choices=("native", "baseline"), default="baseline", help="default: %(default)s"
-    )
+    build.add_argument("--cpu", choices=CPUS, default="baseline", help="default: %(default)s")
     build.add_argument(
         "--export",
         metavar="NAME",
@@ -60,45 +68,52 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _parse(words: Sequence[str]) -> argparse.Namespace:
-    """argparse would take `-inf` or `-1e9` after `--call` for an option, so it never sees them."""
-    words = list(words)
-    if words[:1] == ["run"] and "--" in words:
+def _parse(words: list[str]) -> argparse.Namespace:
+    if words[:1] != ["run"]:
+        return _parser().parse_args(words)
+    if "--" in words:
         # What follows is the program's own. No language reads it in compiled code.
-        del words[words.index("--") :]
-    arguments: list[str] = []
-    if "--call" in words:
-        first = words.index("--call") + 2
-        while first < len(words) and not words[first].startswith("--"):
-            arguments.append(words.pop(first))
+        words = words[: words.index("--")]
+    words, arguments = _without_arguments(words)
     options = _parser().parse_args(words)
-    if arguments:
-        options.call += arguments
+    if options.file is None and not arguments:
+        raise UsageError("`newel run` needs a FILE; see `newel run --help`")
+    options.file = arguments.pop() if options.file is None else options.file
+    options.arguments = arguments
     return options
+
+
+def _without_arguments(words: list[str]) -> tuple[list[str], list[str]]:
+    """Set apart what follows `--call NAME`: argparse would take `-inf` or `-1e9` for an option."""
+    calls = [at for at, word in enumerate(words) if word.partition("=")[0] == "--call"]
+    if len(calls) > 1:
+        raise UsageError("`--call` can be given only once")
+    start = end = calls[0] + (2 if words[calls[0]] == "--call" else 1) if calls else len(words)
+    while end < len(words) and not words[end].startswith("--") and words[end] != "-h":
+        end += 1
+    return words[:start] + words[end:], words[start:end]
 
 
 def _run(options: argparse.Namespace) -> int:
     from ..engine.runner import Runner
 
-    if options.call and not options.call[0]:
+    if options.call == "":
         raise UsageError("`--call` needs the name of a function")
     if options.verify and options.tier == "interp":
         raise UsageError("`--verify` compares a native tier with the interpreter")
-    origin, selection = (
-        Origin.of_file(options.file),
-        Selection(options.call[0] if options.call else ""),
-    )
+    origin, selection = Origin.of_file(options.file), Selection(options.call or "")
     runner = Runner(origin, options.tier, options.verify)
     for warning in runner.code(selection).unit.warnings:
-        print(warning, file=sys.stderr)
+        report(warning)
 
-    arguments = options.call[1:] if options.call else []
-    outcome = _invoke(runner, selection, arguments, None if options.verify else _STDOUT)
+    outcome = _invoke(runner, selection, options.arguments, None if options.verify else _STDOUT)
     if options.verify:
-        _compare(outcome, _invoke(Runner(origin, "interp", True), selection, arguments, None))
+        reference = Runner(origin, "interp", verifying=True)
+        _compare(outcome, _invoke(reference, selection, options.arguments, None))
         sys.stdout.buffer.write(outcome.output.encode())
         sys.stdout.flush()
-    return 0 if outcome.unwrap() and options.call else outcome.value or 0
+    value = outcome.unwrap().value
+    return 0 if options.call else value or 0
 
 
 def _invoke(
@@ -133,9 +148,9 @@ def _check(options: argparse.Namespace) -> int:
     for path in options.files:
         try:
             for remark in check(path):
-                print(remark, file=sys.stderr)
+                report(remark)
         except NewelError as error:
-            print(error, file=sys.stderr)
+            report(error)
             status = max(status, error.exit_status)
     return status
 
@@ -144,13 +159,18 @@ def _build(options: argparse.Namespace) -> int:
     from ..engine import build
 
     for warning in build(options.file, options.output, options.emit, options.cpu, options.export):
-        print(warning, file=sys.stderr)
+        report(warning)
     return 0
 
 
+def execute(words: Sequence[str]) -> int:
+    """Carry out a command line, and give its exit status. Raises `NewelError`."""
+    options = _parse(list(words))
+    return options.action(options)
+
+
 def main() -> NoReturn:
-    options = _parse(sys.argv[1:])
-    run_command(lambda: options.action(options))
+    run_command(lambda: execute(sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -5,26 +5,47 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from ..support.diagnostics import NewelError
 
 
+def report(message: object) -> None:
+    """Tell the user. If stderr fails there is nobody to tell, and the exit status must do."""
+    with suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
+
+
 def run_command(command: Callable[[], int]) -> NoReturn:
     # Native code never returns to Python's handlers, so Ctrl-C and a closed pipe end the process.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # A closed stream gets a descriptor that refuses writes, so that no other file gets its number.
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     gc.disable()
-    try:
-        status = command()
-    except NewelError as error:
-        print(error, file=sys.stderr)
-        status = error.exit_status
-    try:
-        sys.stdout.flush()
-    except OSError as error:
-        print(NewelError(f"cannot write the output: {error.strerror}"), file=sys.stderr)
-        status = 1
-    sys.stderr.flush()
     # Python's own exit would take a tenth of a cold run to free what the compiler has made.
-    os._exit(status & 0xFF)
+    os._exit(status_of(command) & 0xFF)
+
+
+def status_of(command: Callable[[], int]) -> int:
+    """Run a command, report its failure, and give its exit status."""
+    try:
+        try:
+            return command()
+        finally:
+            sys.stdout.flush()
+    except SystemExit as request:
+        # This is how argparse ends, after `--help`.
+        if isinstance(request.code, str):
+            raise
+        return request.code or 0
+    except NewelError as error:
+        report(error)
+        return error.exit_status
+    except OSError as error:
+        subject = f"cannot use {error.filename}" if error.filename else "input or output failed"
+        report(NewelError(f"{subject}: {error.strerror or error}"))
+        return 1

@@ -17,17 +17,19 @@ from ...dialects import check, raw
 from ...runtime import subset
 from ...runtime.subset import U8, WORD, Ptr
 from ...support.source import Source
-from ..ssa import SsaBuilder
-from .memory import Emitter, signature
+from ..ssa import SsaBuilder, UndefinedVariable
+from .memory import Emitter, refusing, signature, span_of
 from .types import (
     Typed,
+    Unsupported,
     is_inline,
     is_pointer,
-    is_struct,
     item_size,
+    layout,
     machine_types,
     members,
     split,
+    type_name,
     widened,
 )
 
@@ -64,6 +66,8 @@ _CONVERSIONS: dict[tuple[type, type], type[Operation]] = {
     (int, float): arith.SIToFPOp,
 }
 
+_SPECIAL = (subset.null, subset.stack, subset.stack_array, subset.data, subset.view, typing.cast)
+
 
 class ExpressionCompiler(Emitter):
     def __init__(self, builder: SsaBuilder, source: Source, function: Callable[..., Any]) -> None:
@@ -72,14 +76,16 @@ class ExpressionCompiler(Emitter):
         self._local_names = set(function.__code__.co_varnames)
         self.local_types: dict[object, Any] = {}
 
-    def assign(self, variable: object, value: Typed, node: ast.expr | ast.stmt) -> None:
+    def assign(self, variable: object, value: Typed) -> None:
         type = self.local_types.setdefault(variable, value.type)
-        for index, part in enumerate(self.narrow(value, type, node)):
+        for index, part in enumerate(self.narrow(value, type)):
             self.builder.write(
                 (variable, index), part, variable if isinstance(variable, str) else ""
             )
 
     def read(self, variable: object) -> Typed:
+        if variable not in self.local_types:
+            raise UndefinedVariable((variable, 0))
         type = self.local_types[variable]
         count = len(machine_types(type))
         return Typed(type, [self.builder.read((variable, index)) for index in range(count)])
@@ -94,34 +100,44 @@ class ExpressionCompiler(Emitter):
 
     def _constant(self, node: ast.expr) -> Any:
         if not self._is_constant(node):
-            raise self.refusal(node, "variables in this place")
-        return eval(compile(ast.Expression(node), self.source.name, "eval"), self._globals)
+            raise Unsupported("variables in this place")
+        try:
+            return eval(compile(ast.Expression(node), self.source.name, "eval"), self._globals)
+        except Exception as error:
+            raise Unsupported(f"value for this: {error}") from None
 
     def expression(self, node: ast.expr) -> Typed:
-        builder = self.builder.at(self.span(node))
+        with refusing(node, self.source):
+            return self._expression(node)
+
+    def _expression(self, node: ast.expr) -> Typed:
+        builder = self.builder.at(span_of(node, self.source))
         match node:
             case ast.Tuple(items):
                 values = [self.expression(item) for item in items]
                 combined = GenericAlias(tuple, tuple(value.type for value in values))
                 return Typed(combined, [part for value in values for part in value.parts])
             case _ if self._is_constant(node):
-                return self.literal(self._constant(node), node)
+                return self.literal(self._constant(node))
             case ast.Name(name):
                 return self.read(name)
             case ast.Attribute(holder, name):
-                return self._attribute(self.expression(holder), name, node)
+                return self._attribute(self.expression(holder), name)
             case ast.Subscript():
                 return self.load(*self.place(node))
             case ast.BinOp(left, operator, right):
-                return self.binary(self.expression(left), operator, self.expression(right), node)
+                return self.binary(self.expression(left), operator, self.expression(right))
             case ast.UnaryOp(ast.USub(), operand):
                 value = self.expression(operand)
                 if value.type is float:
                     return Typed(float, [builder.value(arith.NegfOp, value.parts)])
-                return self.binary(self.literal(0, node), ast.Sub(), value, node)
+                return self.binary(self.literal(0), ast.Sub(), value)
             case ast.Compare(left, [relation], [right]) if type(relation) in _PREDICATES:
                 first = self.expression(left)
-                (second,) = self.narrow(self.expression(right), first.type, node)
+                is_equality = isinstance(relation, ast.Eq | ast.NotEq)
+                if first.type not in (int, float) and not (first.type is bool and is_equality):
+                    raise Unsupported(f"such comparison of `{type_name(first.type)}`")
+                (second,) = self.narrow(self.expression(right), first.type)
                 predicate = _PREDICATES[type(relation)][first.type is float]
                 return Typed(bool, [builder.compare(predicate, first.only, second)])
             case ast.BoolOp() | ast.UnaryOp(ast.Not()):
@@ -130,9 +146,9 @@ class ExpressionCompiler(Emitter):
             case ast.IfExp(test, if_true, if_false):
                 return self._choice(test, if_true, if_false)
             case ast.Call(callee, arguments, []):
-                return self._call(callee, arguments, node)
+                return self._call(callee, arguments)
             case _:
-                raise self.refusal(node, "such expression")
+                raise Unsupported("such expression")
 
     def branch_on(self, node: ast.expr, if_true: Block, if_false: Block) -> None:
         match node:
@@ -154,23 +170,21 @@ class ExpressionCompiler(Emitter):
                     value = Typed(
                         bool, [self.builder.compare("ne", address, self.builder.constant(0))]
                     )
-                self.builder.fork(self.narrow(value, bool, node)[0], if_true, if_false)
+                self.builder.fork(self.narrow(value, bool)[0], if_true, if_false)
 
     def _choice(self, test: ast.expr, *values: ast.expr) -> Typed:
         sides, done, result = [self.builder.label() for _ in values], self.builder.label(), object()
         self.branch_on(test, sides[0], sides[1])
         for side, value in zip(sides, values, strict=True):
             self.builder.enter(side)
-            self.assign(result, self.expression(value), value)
+            self.assign(result, self.expression(value))
             self.builder.jump(done)
         self.builder.enter(done)
         return self.read(result)
 
-    def _attribute(self, holder: Typed, name: str, node: ast.expr) -> Typed:
-        if hasattr(holder.type, "_fields"):
+    def _attribute(self, holder: Typed, name: str) -> Typed:
+        if name in getattr(holder.type, "_fields", ()):
             return split(holder)[holder.type._fields.index(name)]
-        if not is_struct(holder.type):
-            raise self.refusal(node, f"attributes of {holder.type}")
         address, field = self.field(holder, name)
         return Typed(widened(field), [address]) if is_inline(field) else self.load(address, field)
 
@@ -179,21 +193,19 @@ class ExpressionCompiler(Emitter):
         if isinstance(node, ast.Attribute):
             return self.field(self.expression(node.value), node.attr)
         if not isinstance(node, ast.Subscript):
-            raise self.refusal(node, "such target")
+            raise Unsupported("such target")
         pointer = self.expression(node.value)
         pointer = split(pointer)[0] if pointer.type is bytes else pointer
-        return self.item(pointer, *self.narrow(self.expression(node.slice), int, node))
+        return self.item(pointer, *self.narrow(self.expression(node.slice), int))
 
-    def binary(
-        self, left: Typed, operator: ast.operator, right: Typed, node: ast.expr | ast.stmt
-    ) -> Typed:
+    def binary(self, left: Typed, operator: ast.operator, right: Typed) -> Typed:
         if get_origin(left.type) is Ptr and isinstance(operator, ast.Add):
-            return Typed(left.type, self.item(left, *self.narrow(right, int, node))[:1])
-        operands = left.only, *self.narrow(right, left.type, node)
+            return Typed(left.type, self.item(left, *self.narrow(right, int))[:1])
+        operands = left.only, *self.narrow(right, left.type)
         if left.type is int and isinstance(operator, ast.FloorDiv | ast.Mod):
             return Typed(int, [self._floor_division(*operands)[isinstance(operator, ast.Mod)]])
         if (left.type, type(operator)) not in _OPERATORS:
-            raise self.refusal(node, "such operator")
+            raise Unsupported("such operator")
         return Typed(
             left.type, [self.builder.value(_OPERATORS[left.type, type(operator)], operands)]
         )
@@ -209,33 +221,33 @@ class ExpressionCompiler(Emitter):
             value(arith.AddiOp, (rest, self.builder.select(too_high, divisor, zero))),
         )
 
-    def _call(self, callee: ast.expr, arguments: list[ast.expr], node: ast.expr) -> Typed:
+    def _call(self, callee: ast.expr, arguments: list[ast.expr]) -> Typed:
         if not self._is_constant(callee):
             pointer = self.expression(callee)
+            if get_origin(pointer.type) is not Callable or ... in get_args(pointer.type):
+                raise Unsupported(f"call of `{type_name(pointer.type)}`")
             parameters, result = get_args(pointer.type)
-            operands = pointer.only, *self._arguments(arguments, parameters, node)
+            operands = pointer.only, *self._arguments(arguments, parameters)
             return self.widen(
                 result, self.builder.add(raw.CallOp, operands, machine_types(result)).results
             )
         function = self._constant(callee)
         if special := self._special_call(function, arguments):
             return special
-        if not inspect.isfunction(function):
-            raise self.refusal(node, "such call")
+        if not inspect.isfunction(function) or function in _SPECIAL:
+            raise Unsupported("such call")
         parameters, result = signature(function)
-        operands, types = self._arguments(arguments, parameters, node), machine_types(result)
+        operands, types = self._arguments(arguments, parameters), machine_types(result)
         if kind := _OPS.get(getattr(function, "op_name", "")):
             failure = {"overflow": check.HANDLE} if issubclass(kind, check.OverflowOp) else {}
             return Typed(result, self.builder.add(kind, operands, types, failure).results)
         return self.widen(result, self.builder.call(self.declare(function), operands, types))
 
-    def _arguments(
-        self, arguments: list[ast.expr], parameters: list[Any], node: ast.expr
-    ) -> list[SSAValue]:
+    def _arguments(self, arguments: list[ast.expr], parameters: list[Any]) -> list[SSAValue]:
         if len(arguments) != len(parameters):
-            raise self.refusal(node, "default or extra arguments")
+            raise Unsupported("default or extra arguments")
         pairs = zip(arguments, parameters, strict=True)
-        return [part for it, type in pairs for part in self.narrow(self.expression(it), type, it)]
+        return [part for it, type in pairs for part in self.narrow(self.expression(it), type)]
 
     def _special_call(self, function: Any, arguments: list[ast.expr]) -> Typed | None:
         """A call that takes a type, or that works on more than one."""
@@ -249,30 +261,33 @@ class ExpressionCompiler(Emitter):
                 type = self._constant(item)
                 return Typed(Ptr[type], [self.room(item_size(type) * self._constant(count))])
             case [target, pointer] if function is typing.cast:
-                return Typed(self._constant(target), self.expression(pointer).parts)
+                type = self._constant(target)
+                return Typed(type, self.narrow(self.expression(pointer), type))
             case [text] if function in (subset.data, len):
-                return split(self.expression(text))[function is len]
+                parts = self.narrow(self.expression(text), bytes)
+                return split(Typed(bytes, parts))[function is len]
             case [argument] if function in (int, float):
                 value = self.expression(argument)
-                kind = _CONVERSIONS[value.type, function]
+                if not (kind := _CONVERSIONS.get((value.type, function))):
+                    return Typed(function, self.narrow(value, function))
                 return Typed(
                     function, [builder.value(kind, value.parts, f64 if function is float else i64)]
                 )
             case [_, _] if function in (min, max):
-                operands = self._arguments(arguments, [int, int], arguments[0])
+                operands = self._arguments(arguments, [int, int])
                 return Typed(
                     int,
                     [builder.value(arith.MinSIOp if function is min else arith.MaxSIOp, operands)],
                 )
             case [_, _] if function is subset.view:
-                return Typed(bytes, self._arguments(arguments, [Ptr[U8], int], arguments[0]))
-            case [first, *_] if hasattr(function, "_fields"):
-                return Typed(function, self._arguments(arguments, members(function) or [], first))
+                return Typed(bytes, self._arguments(arguments, [Ptr[U8], int]))
+            case _ if hasattr(function, "_fields"):
+                return Typed(function, self._arguments(arguments, members(function) or []))
             case _:
                 return None
 
     def _zeroed(self, struct: Any) -> Typed:
-        size = ctypes.sizeof(struct.layout())
+        size = ctypes.sizeof(layout(struct))
         start, zero = self.room(size), self.builder.constant(0)
         for offset in range(0, size, WORD):
             self.builder.add(raw.StoreOp, (zero, self.offset(start, self.builder.constant(offset))))

@@ -2,8 +2,9 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Sequence
-from typing import Any, get_args
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args, get_origin
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i8, i64
@@ -15,17 +16,49 @@ from ...dialects.attributes import symbol_reference
 from ...dialects.builder import integer_attr
 from ...dialects.functions import new_function
 from ...interpreter.scalars import wrapper
-from ...runtime.subset import Narrow, Ptr, symbol
+from ...runtime.subset import LEAST_INT, Narrow, Ptr, symbol
 from ...support.diagnostics import SourceError
 from ...support.source import Source, Span
 from ..ssa import SsaBuilder
-from .types import Typed, is_pointer, item_size, machine_types, marker, widened
+from .types import (
+    Typed,
+    Unsupported,
+    is_pointer,
+    is_struct,
+    item_size,
+    layout,
+    machine_types,
+    marker,
+    type_name,
+    widened,
+)
 
 
 def signature(function: Callable[..., Any]) -> tuple[list[Any], Any]:
-    annotations = dict(inspect.get_annotations(function))
-    result = annotations.pop("return")
-    return list(annotations.values()), result
+    declared = inspect.signature(function, eval_str=True)
+    parameters = declared.parameters.values()
+    if any(it.kind != it.POSITIONAL_OR_KEYWORD or it.default is not it.empty for it in parameters):
+        raise Unsupported("default values, or parameters of a special kind")
+    types = [it.annotation for it in parameters]
+    if declared.empty in (*types, declared.return_annotation):
+        raise Unsupported("parameters or results without an annotation")
+    return types, declared.return_annotation
+
+
+def span_of(node: ast.expr | ast.stmt, source: Source) -> Span:
+    # `ast` counts columns in bytes.
+    column = len(source.lines[node.lineno - 1].encode()[: node.col_offset].decode())
+    start = source.offset(node.lineno, column + 1)
+    return Span(source, start, start + 1)
+
+
+@contextmanager
+def refusing(node: ast.expr | ast.stmt, source: Source) -> Iterator[None]:
+    """What is unsupported in here is an error at this node."""
+    try:
+        yield
+    except Unsupported as error:
+        raise SourceError(f"the run-time subset has no {error}", span_of(node, source)) from None
 
 
 class Emitter:
@@ -34,16 +67,11 @@ class Emitter:
         self.source = source
         self.declarations: dict[str, FuncOp] = {}
 
-    def span(self, node: ast.expr | ast.stmt) -> Span:
-        start = self.source.offset(node.lineno, node.col_offset + 1)
-        return Span(self.source, start, start + 1)
-
-    def refusal(self, node: ast.expr | ast.stmt, what: str) -> SourceError:
-        return SourceError(f"the run-time subset has no {what}", self.span(node))
-
-    def literal(self, value: Any, node: ast.expr) -> Typed:
+    def literal(self, value: Any) -> Typed:
         """A Python object that is known now."""
         kind = type(value)
+        if kind is int and not LEAST_INT <= value < 2**64:
+            raise Unsupported("constants of more than 64 bits")
         if kind in (int, float, bool):
             return Typed(kind, [self.builder.constant(value, *machine_types(kind))])
         if kind is bytes:
@@ -55,7 +83,7 @@ class Emitter:
         if inspect.isfunction(value):
             named = {"callee": symbol_reference(self.declare(value))}
             return Typed(object, [self.builder.value(raw.FunctionOp, (), raw.POINTER, named)])
-        raise self.refusal(node, f"constants of type {kind.__name__}")
+        raise Unsupported(f"constants of type `{kind.__name__}`")
 
     def _table(self, items: Sequence[int], item: IntegerType) -> SSAValue:
         table = DenseArrayBase.from_list(item, list(map(wrapper(item.width.data), items)))
@@ -70,12 +98,12 @@ class Emitter:
             self.declarations[name] = new_function(name, inputs, outputs, declaration=True)
         return name
 
-    def narrow(self, value: Typed, type: Any, node: ast.expr | ast.stmt) -> Sequence[SSAValue]:
+    def narrow(self, value: Typed, type: Any) -> Sequence[SSAValue]:
         """A value as a place of this type holds it. The type checker tells pointers apart."""
         wanted = widened(type)
         fits = is_pointer(value.type) and is_pointer(wanted)
         if not fits and [it.type for it in value.parts] != machine_types(wanted):
-            raise self.refusal(node, f"conversion from {value.type} to {wanted}")
+            raise Unsupported(f"conversion from `{type_name(value.type)}` to `{type_name(wanted)}`")
         if marker(type, Narrow):
             return [self.builder.value(arith.TruncIOp, value.parts, machine_types(type)[0])]
         return value.parts
@@ -92,12 +120,16 @@ class Emitter:
 
     def item(self, pointer: Typed, index: SSAValue) -> tuple[SSAValue, Any]:
         """The address and the type of `pointer[index]`."""
+        if get_origin(pointer.type) is not Ptr:
+            raise Unsupported(f"items of `{type_name(pointer.type)}`")
         (item,) = get_args(pointer.type)
         size = self.builder.value(arith.MuliOp, (index, self.builder.constant(item_size(item))))
         return self.offset(pointer.only, size), item
 
     def field(self, struct: Typed, name: str) -> tuple[SSAValue, Any]:
-        size = self.builder.constant(getattr(struct.type.layout(), name).offset)
+        if not is_struct(struct.type) or name not in struct.type.__annotations__:
+            raise Unsupported(f"field `{name}` in `{type_name(struct.type)}`")
+        size = self.builder.constant(getattr(layout(struct.type), name).offset)
         return self.offset(struct.only, size), struct.type.__annotations__[name]
 
     def load(self, address: SSAValue, type: Any) -> Typed:

@@ -13,8 +13,8 @@ from ...runtime.subset import symbol
 from ...support.source import Source
 from ..ssa import SsaBuilder, UndefinedVariable
 from .expressions import ExpressionCompiler
-from .memory import signature
-from .types import Typed, machine_types, split
+from .memory import refusing, signature, span_of
+from .types import Typed, Unsupported, machine_types, members, split, type_name
 
 
 class FunctionCompiler(ExpressionCompiler):
@@ -27,26 +27,28 @@ class FunctionCompiler(ExpressionCompiler):
         self._loops: list[tuple[Block, Block]] = []
 
     def compile(self) -> func.FuncOp:
-        self._op.location = self.builder.at(self.span(self._node)).location
+        self._op.location = self.builder.at(span_of(self._node, self.source)).location
         parts = list(self._op.args)
         for parameter, type in zip(self._node.args.args, self._parameters, strict=True):
             count = len(machine_types(type))
-            self.assign(parameter.arg, self.widen(type, parts[:count]), self._node)
+            self.assign(parameter.arg, self.widen(type, parts[:count]))
             del parts[:count]
         try:
             self._block(self._node.body)
             if self.builder.is_open:
-                self._return(Typed(None, []), self._node)
+                self._return(Typed(None, []))
             self.builder.finish()
-        except UndefinedVariable:
-            raise self.refusal(self._node, "variables that may be unassigned") from None
+        except UndefinedVariable as error:
+            name, _ = error.args[0]
+            raise Unsupported(f"variables that may be unassigned, as `{name}` is") from None
         return self._op
 
     def _block(self, statements: list[ast.stmt]) -> None:
         for statement in statements:
             if self.builder.is_open:
-                self.builder.at(self.span(statement))
-                self._statement(statement)
+                self.builder.at(span_of(statement, self.source))
+                with refusing(statement, self.source):
+                    self._statement(statement)
 
     def _statement(self, node: ast.stmt) -> None:
         match node:
@@ -57,17 +59,13 @@ class FunctionCompiler(ExpressionCompiler):
             case ast.Assign([target], value):
                 self._store(target, self.expression(value))
             case ast.AugAssign(ast.Name(name), operator, value):
-                self.assign(
-                    name, self.binary(self.read(name), operator, self.expression(value), node), node
-                )
+                self.assign(name, self.binary(self.read(name), operator, self.expression(value)))
             case ast.AugAssign(target, operator, value):
                 address, type = self.place(target)
-                result = self.binary(
-                    self.load(address, type), operator, self.expression(value), node
-                )
-                self.builder.add(raw.StoreOp, (*self.narrow(result, type, node), address))
+                result = self.binary(self.load(address, type), operator, self.expression(value))
+                self.builder.add(raw.StoreOp, (*self.narrow(result, type), address))
             case ast.Return(value):
-                self._return(self.expression(value) if value else Typed(None, []), node)
+                self._return(self.expression(value) if value else Typed(None, []))
             case ast.If(test, if_true, if_false):
                 self._if(test, if_true, if_false)
             case ast.While(test, body, []):
@@ -77,20 +75,24 @@ class FunctionCompiler(ExpressionCompiler):
             case ast.Break() | ast.Continue():
                 self.builder.jump(self._loops[-1][isinstance(node, ast.Break)])
             case _:
-                raise self.refusal(node, "such statement")
+                raise Unsupported("such statement")
 
     def _store(self, target: ast.expr, value: Typed) -> None:
         if isinstance(target, ast.Name):
-            self.assign(object() if target.id == "_" else target.id, value, target)
+            self.assign(object() if target.id == "_" else target.id, value)
         elif isinstance(target, ast.Tuple):
+            if len(members(value.type) or ()) != len(target.elts):
+                raise Unsupported(f"such unpacking of `{type_name(value.type)}`")
             for item, member in zip(target.elts, split(value), strict=True):
                 self._store(item, member)
         else:
             address, type = self.place(target)
-            self.builder.add(raw.StoreOp, (*self.narrow(value, type, target), address))
+            self.builder.add(raw.StoreOp, (*self.narrow(value, type), address))
 
-    def _return(self, value: Typed, node: ast.stmt) -> None:
-        self.builder.add(func.ReturnOp, self.narrow(value, self._result, node))
+    def _return(self, value: Typed) -> None:
+        if value.type is None and self._result is not None:
+            raise Unsupported("path that ends without the function's result")
+        self.builder.add(func.ReturnOp, self.narrow(value, self._result))
 
     def _if(self, test: ast.expr, *sides: list[ast.stmt]) -> None:
         starts, done = [self.builder.label() for _ in sides], self.builder.label()
@@ -110,14 +112,14 @@ class FunctionCompiler(ExpressionCompiler):
         self._loop_body(body, header, done)
 
     def _for(self, name: str, end: ast.expr, body: list[ast.stmt]) -> None:
-        (limit,), counter = self.narrow(self.expression(end), int, end), object()
-        self.assign(counter, self.literal(0, end), end)
+        (limit,), counter = self.narrow(self.expression(end), int), object()
+        self.assign(counter, self.literal(0))
         header, inside, done = self.builder.start_loop(), self.builder.label(), self.builder.label()
         index = self.read(counter)
         self.builder.fork(self.builder.compare("slt", index.only, limit), inside, done)
         self.builder.enter(inside)
-        self.assign(name, index, end)
-        self.assign(counter, self.binary(index, ast.Add(), self.literal(1, end), end), end)
+        self.assign(name, index)
+        self.assign(counter, self.binary(index, ast.Add(), self.literal(1)))
         self._loop_body(body, header, done)
 
     def _loop_body(self, body: list[ast.stmt], header: Block, done: Block) -> None:

@@ -1,6 +1,8 @@
 """The subset's types. Each is the object that its annotation evaluates to."""
 
-from collections.abc import Callable, Sequence
+import inspect
+import re
+from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from xdsl.dialects.builtin import IntegerType, f64, i1, i64
@@ -12,6 +14,14 @@ from ...runtime.subset import U8, WORD, Inline, Narrow, Ptr, Struct
 _SCALARS: dict[Any, Attribute] = {int: i64, float: f64, bool: i1}
 
 
+class Unsupported(Exception):
+    """Names what the subset has not. The expression or statement around it gives the place."""
+
+
+def type_name(type: Any) -> str:
+    return type.__name__ if inspect.isclass(type) else re.sub(r"(\w+\.)+", "", str(type))
+
+
 class Typed(NamedTuple):
     """A value of the subset, as the IR values that it consists of."""
 
@@ -20,8 +30,9 @@ class Typed(NamedTuple):
 
     @property
     def only(self) -> SSAValue:
-        (value,) = self.parts
-        return value
+        if len(self.parts) != 1:
+            raise Unsupported(f"such use of `{type_name(self.type)}`")
+        return self.parts[0]
 
 
 def marker(type: Any, kind: type) -> Any:
@@ -62,8 +73,8 @@ def machine_types(type: Any) -> list[Attribute]:
         return [part for member in inner for part in machine_types(member)]
     if is_pointer(type):
         return [POINTER]
-    if type not in _SCALARS:
-        raise TypeError(f"{type} is not a type of the subset")
+    if not isinstance(type, Hashable) or type not in _SCALARS:
+        raise Unsupported(f"type `{type_name(type)}`")
     return [_SCALARS[type]]
 
 
@@ -79,9 +90,21 @@ def split(value: Typed) -> list[Typed]:
 
 
 def item_size(item: Any) -> int:
+    if len(machine_types(item)) != 1:
+        raise Unsupported(f"`{type_name(item)}` in memory")
     narrow = marker(item, Narrow)
     return narrow.bits // 8 if narrow else WORD
 
 
 def is_inline(field: Any) -> bool:
     return marker(field, Inline) is not None
+
+
+def layout(struct: Any) -> Any:
+    """The `ctypes.Structure` of a record, each of whose fields is a word or is inline."""
+    if not is_struct(struct):
+        raise Unsupported(f"record `{type_name(struct)}`")
+    for field in struct.__annotations__.values():
+        if not is_inline(field) and item_size(field) != WORD:
+            raise Unsupported("fields narrower than a word")
+    return struct.layout()

@@ -1,0 +1,56 @@
+"""Takes programs and library modules from the core to machine code."""
+
+from importlib import import_module
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from ..lowering.llvm import ConvertCoreToLlvmPass
+from ..lowering.llvm.text import llvm_text, undefined_symbols
+from ..runtime.subset import symbol
+from . import fingerprints
+from .compiler import compiling, prepare
+from .library import LibraryModule, library_module, modules_of
+from .machine_code import LlvmModule
+from .units import Cpu, Origin, Selection, Tier, Unit
+
+
+def to_llvm(
+    module: ModuleOp, cpu: Cpu, optimised: bool, line_tables_from: str | None = None
+) -> tuple[LlvmModule, list[str]]:
+    """The module in LLVM's hands, and the symbols that it needs from outside."""
+    ConvertCoreToLlvmPass().apply(Context(), module)
+    code = LlvmModule(llvm_text(module, line_tables_from), cpu, optimised)
+    return code, undefined_symbols(module)
+
+
+def compile_unit(origin: Origin, selection: Selection, tier: Tier, verifying: bool) -> Unit:
+    with compiling(origin):
+        unit, module = prepare(origin, selection, tier, verifying)
+        if not unit.signatures:
+            return unit
+        code, undefined = to_llvm(module, "native", optimised=tier == "release")
+        needs = modules_of(undefined)
+        if tier == "release":
+            for library in [library_module(name) for name in needs]:
+                if set(undefined).intersection(library.inlined):
+                    code.link(library.bitcode, only_to_inline=True)
+                    needs += library.needs
+            code.optimise()
+        # A library may lie in another package than its language, and may have been inlined.
+        unit.plugins.update(
+            {name: fingerprints.of_plugin(name) for name in needs if not name.startswith("newel.")}
+        )
+        return unit._replace(code=code.object_code(), needs=tuple(dict.fromkeys(needs)))
+
+
+def compile_library(name: str) -> LibraryModule:
+    from ..frontends.python import compile_library_module
+
+    library = import_module(name)
+    with compiling():
+        code, undefined = to_llvm(compile_library_module(library), "baseline", optimised=True)
+        code.optimise(level=2)
+        inlined = [symbol(it) for it in vars(library).values() if hasattr(it, "is_inline")]
+        bitcode = code.bitcode()
+        return LibraryModule(code.object_code(), bitcode, modules_of(undefined), inlined)

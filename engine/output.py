@@ -1,0 +1,63 @@
+"""What a call leaves in its context, its output and its trap, through the run-time library."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..runtime import buffer, traps
+from ..runtime.subset import symbol
+from ..support.diagnostics import NewelError, Trap
+from . import jit
+
+
+def _call(function: Callable[..., Any] | str, record: Any, *words: int | bytes) -> int:
+    """Call a library function whose arguments are a record, and then ints and bytes."""
+    name = function if isinstance(function, str) else symbol(function)
+    types = [ctypes.c_int64 if isinstance(word, int) else ctypes.c_void_p for word in words]
+    return jit.native(name, ctypes.c_int64, ctypes.c_void_p, *types)(ctypes.byref(record), *words)
+
+
+def attach(output: Any, descriptor: int) -> None:
+    _call(buffer.attach, output, descriptor)
+
+
+def rewind(output: Any) -> None:
+    if output.written:
+        _call(buffer.rewind, output)
+
+
+def write_text(output: Any, text: str) -> None:
+    data = text.encode()
+    _call(buffer.write, output, data, len(data))
+
+
+def write_value(output: Any, printer: str, kind: int, bits: int) -> None:
+    _call(printer, output, kind, bits)
+
+
+def write_line(output: Any, printer: str, values: Sequence[tuple[int, int]]) -> None:
+    for index, (kind, bits) in enumerate(values, 1):
+        write_value(output, printer, kind, bits)
+        write_text(output, "\n" if index == len(values) else " ")
+
+
+def close(output: Any) -> str:
+    """Flush and free a buffer, and give the text that it has kept."""
+    text = ""
+    if output.size and not output.descriptor:
+        text = ctypes.string_at(output.start, output.size).decode(errors="replace")
+    if output.start:
+        _call(buffer.close, output)
+    if output.lost:
+        raise NewelError("cannot write the program's output")
+    return text
+
+
+def trap_of(context: Any, printer: str) -> Trap:
+    def text(writer: Callable[..., None], *extra: int) -> str:
+        room = buffer.Buffer.layout()()
+        _call(writer, room, ctypes.addressof(context), *extra)
+        return close(room)
+
+    message = text(traps.write_message, jit.address_of(printer))
+    return Trap(message, text(traps.write_place), _call(traps.exit_status, context))
