@@ -141,7 +141,10 @@ def _assign_c_names(
 
 
 def _link(code: bytes, shared: bool) -> bytes:
-    linker = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    try:
+        linker = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    except ValueError as error:
+        raise NewelError(f"cannot read the command in $CC: {str(error).lower()}") from None
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "program.o").write_bytes(code)
         files = [os.path.join(folder, "program.o"), "-o", os.path.join(folder, "linked")]

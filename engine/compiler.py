@@ -143,7 +143,7 @@ def prepare(
 
 
 def require_definitions(module: ModuleOp, c_functions: bool) -> None:
-    """Refuse a declaration that no library module, or with `c_functions` this process, defines."""
+    """Refuse a declaration that nothing defines. Without `c_functions`, C's are the linker's."""
     for name, function in functions_of(module).items():
         if function.is_declaration and (c_functions or "." in name) and not _is_defined(name):
             raise error_at(function, f"@{name} is declared, but defined nowhere")

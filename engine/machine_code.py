@@ -1,6 +1,7 @@
 """LLVM's optimiser and code generator."""
 
 import os
+import re
 import threading
 from collections.abc import Container
 from functools import cache
@@ -74,7 +75,12 @@ class LlvmModule:
         return self._machine.emit_object(self._module)
 
     def assembly(self) -> str:
-        return self._machine.emit_assembly(self._module)
+        def joined(match: re.Match[str]) -> str:
+            return f'{match[1]}"{os.path.join(match[2], match[3])}"'
+
+        # Before DWARF 5, GNU `as` takes a file and its folder only as one path.
+        directive = r'(?m)^(\s*\.file\s+\d+ )"((?:\\.|[^"\\])*)" "(.*)"$'
+        return re.sub(directive, joined, self._machine.emit_assembly(self._module))
 
     def bitcode(self) -> bytes:
         return self._module.as_bitcode()

@@ -22,9 +22,10 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # A closed stream gets a descriptor that refuses writes, so that no other file gets its number.
-    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
-    sys.stderr = sys.stderr or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    # A closed stream gets a read-only descriptor, so that no other file gets its number.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), mode))
     gc.disable()
     # Python's own exit would take a tenth of a cold run to free what the compiler has made.
     os._exit(status_of(command) & 0xFF)
