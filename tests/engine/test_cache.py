@@ -1,0 +1,158 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from harness import BIN, ROOT, SCORE, newel, succeed, write
+
+from newel import engine
+from newel.engine import backend, cache, fingerprints, machine_code
+
+ANSWER = "fn answer() -> int { return %d }"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty cache for this process, which has the run-time library already."""
+    assert engine.load(SCORE).score(1, 1) == 9
+    monkeypatch.setenv("NEWEL_CACHE_DIR", str(tmp_path / "new" / "cache"))
+    return tmp_path / "new" / "cache"
+
+
+@pytest.fixture
+def compilations(folder, monkeypatch):
+    made, compile_unit = [], backend.compile_unit
+    monkeypatch.setattr(backend, "compile_unit", lambda *it: made.append(it) or compile_unit(*it))
+    return made
+
+
+def answer(tier="release"):
+    return engine.load_source(ANSWER % 42, "harn", tier).answer()
+
+
+def test_a_cached_run_imports_no_compiler():
+    arguments = "run", SCORE, "--call", "score", 12, 3
+    newel(*arguments)
+    result = newel(*arguments, env={"PYTHONPROFILEIMPORTTIME": 1})
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.stdout == "117\n" and "newel.engine.runner" in imported
+    assert not imported & {"xdsl", "lark", "importlib.metadata", "newel.engine.compiler"}
+
+
+def test_the_key_is_the_content_and_not_the_time(compilations, tmp_path):
+    path = write(tmp_path, "a.harn", ANSWER % 1)
+    assert engine.load(path).answer() == 1
+    os.utime(path, (1, 1))
+    assert (engine.load(path).answer(), len(compilations)) == (1, 1)
+    write(tmp_path, "a.harn", ANSWER % 2)
+    os.utime(path, (1, 1))
+    assert (engine.load(path).answer(), len(compilations)) == (2, 2)
+
+
+def test_the_key_has_the_tier(compilations):
+    assert [answer(tier) for tier in ("dev", "release", "dev", "release")] == [42] * 4
+    assert len(compilations) == 2
+
+
+def test_the_key_has_the_cpu(compilations, monkeypatch):
+    answer()
+    baseline = machine_code.describe("baseline")
+    monkeypatch.setattr(machine_code, "describe", lambda cpu: baseline)
+    assert (answer(), len(compilations)) == (42, 2)
+
+
+def test_the_key_has_newel(compilations, monkeypatch):
+    answer()
+    monkeypatch.setattr(fingerprints, "of_newel", lambda: b"another")
+    assert (answer(), len(compilations)) == (42, 2)
+
+
+def test_the_key_has_the_name_that_traps_give():
+    for name in ("one", "two"):
+        program = engine.load_source("fn f(a: int) -> int { return 1 / a }", "harn", name=name)
+        assert engine.call(program.f, 0).trap.place == f"{name}:1:32"
+
+
+def test_every_folder_of_newel_but_the_commands_is_in_its_fingerprint(tmp_path, monkeypatch):
+    folders = [it.parent.name for it in ROOT.glob("*/py.typed") if it.parent.name != "tools"]
+    for name in folders:
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(fingerprints, "__file__", str(tmp_path / "engine" / "fingerprints.py"))
+    seen = {fingerprints.of_newel.__wrapped__()}
+    assert seen == {fingerprints.of_newel()}
+    edited = [*(f"{name}/__init__.py" for name in folders), "frontends/harn/harn.lark"]
+    for name in edited:
+        write(tmp_path, name, "edited")
+        seen.add(fingerprints.of_newel.__wrapped__())
+    assert len(seen) == 1 + len(edited)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-40] + bytes([data[-40] ^ 1]) + data[-39:],
+        lambda data: bytes(len(data)),
+    ],
+    ids=["empty", "truncated", "one bit", "zeros"],
+)
+def test_a_damaged_entry_is_replaced(compilations, folder, damage):
+    answer()
+    for entry in folder.iterdir():
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert (answer(), answer(), len(compilations)) == (42, 42, 2)
+
+
+def test_a_missing_folder_is_made_private(folder):
+    assert answer() == 42
+    assert list(folder.iterdir()) and folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_folder_that_cannot_be_made(folder, tmp_path):
+    write(tmp_path, folder.parent.name, "a file is in the way")
+    assert answer() == 42
+
+
+def test_a_read_only_folder(folder):
+    folder.mkdir(mode=0o500, parents=True)
+    assert answer() == 42
+
+
+def test_an_entry_that_cannot_be_replaced_leaves_nothing_behind(folder):
+    # Unlike permissions, this stops root too.
+    answer()
+    entries = set(folder.iterdir())
+    for entry in entries:
+        entry.unlink()
+        entry.mkdir()
+    assert answer() == 42 and set(folder.iterdir()) == entries
+
+
+def test_where_the_cache_lies(monkeypatch):
+    assert cache.directory() == os.environ["NEWEL_CACHE_DIR"]
+    monkeypatch.delenv("NEWEL_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", "/caches")
+    assert cache.directory() == "/caches/newel"
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.setenv("HOME", "/home/ada")
+    assert cache.directory() == "/home/ada/.cache/newel"
+
+
+def test_first_ever_runs_at_the_same_time(tmp_path):
+    arguments = [BIN / "newel", "run", SCORE, "--call", "score", "12", "3"]
+    env = {**os.environ, "NEWEL_CACHE_DIR": str(tmp_path)}
+    runs = [subprocess.Popen(arguments, env=env, stdout=subprocess.PIPE) for _ in range(3)]
+    assert [(it.communicate(timeout=120)[0], it.returncode) for it in runs] == [(b"117\n", 0)] * 3
+    assert list(tmp_path.iterdir()) and not list(tmp_path.glob("*.partial"))
+    assert succeed(*arguments, env=env) == "117\n"
+
+
+def test_a_cached_load_imports_no_compiler():
+    script = (
+        "import sys; from newel import engine;"
+        "print(engine.load(sys.argv[1]).score(12, 3), 'xdsl' in sys.modules)"
+    )
+    succeed(sys.executable, "-c", script, SCORE)
+    assert succeed(sys.executable, "-c", script, SCORE) == "117 False\n"
