@@ -1,12 +1,20 @@
 """LLVM's optimiser and code generator."""
 
+import os
+import re
+import threading
 from collections.abc import Container
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import llvmlite.binding as llvm
 
-Cpu = Literal["native", "baseline"]
+from .units import Cpu
+
+LOCK = threading.RLock()
+"""Held while code is compiled or loaded, never while it runs."""
+# A child that was forked in the middle of another thread's compilation could never take it.
+os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 
 @cache
@@ -67,7 +75,12 @@ class LlvmModule:
         return self._machine.emit_object(self._module)
 
     def assembly(self) -> str:
-        return self._machine.emit_assembly(self._module)
+        def joined(match: re.Match[str]) -> str:
+            return f'{match[1]}"{os.path.join(match[2], match[3])}"'
+
+        # Before DWARF 5, GNU `as` takes a file and its folder only as one path.
+        directive = r'(?m)^(\s*\.file\s+\d+ )"((?:\\.|[^"\\])*)" "(.*)"$'
+        return re.sub(directive, joined, self._machine.emit_assembly(self._module))
 
     def bitcode(self) -> bytes:
         return self._module.as_bitcode()
