@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from .builds import build
     from .compiler import check
     from .program import Program, call, compile_module, load, load_source, run
+    from .proofs import CheckReport, prove
     from .runner import Outcome
 
 __all__ = [
+    "CheckReport",
     "NewelError",
     "Outcome",
     "Program",
@@ -25,10 +27,17 @@ __all__ = [
     "compile_module",
     "load",
     "load_source",
+    "prove",
     "run",
 ]
 
-_HOMES = {"build": "builds", "check": "compiler", "Outcome": "runner"}
+_HOMES = {
+    "build": "builds",
+    "check": "compiler",
+    "Outcome": "runner",
+    "prove": "proofs",
+    "CheckReport": "proofs",
+}
 
 
 def __getattr__(name: str) -> Any:

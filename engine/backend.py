@@ -29,9 +29,9 @@ def compile_unit(origin: Origin, selection: Selection, tier: Tier, verifying: bo
         unit, module = prepare(origin, selection, tier, verifying)
         if not unit.signatures:
             return unit
-        code, undefined = to_llvm(module, "native", optimised=tier == "release")
+        code, undefined = to_llvm(module, "native", optimised=tier != "dev")
         needs = modules_of(undefined)
-        if tier == "release":
+        if tier != "dev":
             for library in [library_module(name) for name in needs]:
                 if set(undefined).intersection(library.inlined):
                     code.link(library.bitcode, only_to_inline=True)

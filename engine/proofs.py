@@ -20,6 +20,7 @@ from ..passes.prover.proofs import Verdict, open_failures
 from ..passes.split_contracts import CALL_KIND
 from ..support.source import Place
 from . import compiler, pipelines
+from .exports import exports_of, keep_exports
 from .units import Origin
 
 Status = Literal["erased", "hoisted", "kept"]
@@ -40,13 +41,15 @@ class CheckReport(NamedTuple):
 
 def prove(path: str | os.PathLike[str]) -> list[CheckReport]:
     """Each check in a file's functions, any of which may be called with any arguments."""
-    return prove_origin(Origin.of_file(path))
+    return prove_origin(Origin.of_file(path))[0]
 
 
-def prove_origin(origin: Origin) -> list[CheckReport]:
+def prove_origin(origin: Origin) -> tuple[list[CheckReport], list[str]]:
+    """Also gives the functions that cannot be compiled, and so have no checks to list."""
     with compiler.compiling(origin):
-        module = compiler.translate(origin).module
-        compiler.keep_exports(module, lambda export: not export.resume)
+        module, _, refused = compiler.translate(origin)
+        compiled = {text_of(export.export_name) for export in exports_of(module)}
+        keep_exports(module, lambda export: not export.resume)
         watcher, context = _Watcher(module), Context()
         for step in pipelines.passes_for(
             pipelines.languages_in(module, origin.language), "release"
@@ -57,7 +60,7 @@ def prove_origin(origin: Origin) -> list[CheckReport]:
                 step.apply(context, module)
             if isinstance(step, GuardRecursionPass):
                 watcher.note_checks()
-        return watcher.reports()
+        return watcher.reports(), [name for name in refused if name and name not in compiled]
 
 
 def _key(op: Operation) -> _Key | None:
@@ -80,7 +83,7 @@ class _Watcher:
         self._module = module
         self._parameters = {
             callee_name(export): [text_of(name) for name in export.parameters]
-            for export in compiler.exports_of(module)
+            for export in exports_of(module)
         }
         self._functions: dict[_Key, str] = {}
         self._reasons: dict[tuple[_Key, bool], tuple[int, str]] = {}

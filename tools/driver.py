@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="newel", description="Check, run and build programs.")
+    parser = _Parser(prog="newel", description="Check, prove, run and build programs.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     run = commands.add_parser(
@@ -51,6 +51,11 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="report errors, and what can be compiled")
     check.add_argument("files", metavar="FILE", nargs="+")
     check.set_defaults(action=_check)
+
+    prove = commands.add_parser("prove", help="say of each check whether it is erased, and why")
+    prove.add_argument("file", metavar="FILE")
+    prove.add_argument("--json", action="store_true", help="print the same as JSON")
+    prove.set_defaults(action=_prove)
 
     build = commands.add_parser("build", help="write an executable, an object or a library")
     build.add_argument("file", metavar="FILE")
@@ -153,6 +158,13 @@ def _check(options: argparse.Namespace) -> int:
             report(error)
             status = max(status, error.exit_status)
     return status
+
+
+def _prove(options: argparse.Namespace) -> int:
+    from .proof_report import print_proofs
+
+    print_proofs(Origin.of_file(options.file), options.json)
+    return 0
 
 
 def _build(options: argparse.Namespace) -> int:
