@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialects import check
-from ..dialects.attributes import callee_name, place_of, text_of, user_name
+from ..dialects.attributes import callee_name, location, place_of, text_of, user_name
 from ..dialects.functions import entry_block, functions_of
 from ..passes.analysis.cfg import ops_within
 from ..passes.analysis.ranges import Ranges
@@ -17,15 +17,13 @@ from ..passes.erase_checks import EraseChecksPass
 from ..passes.guard_recursion import GuardRecursionPass
 from ..passes.prover.explanations import Explainer, kind_of_check
 from ..passes.prover.proofs import Verdict, open_failures
-from ..passes.split_contracts import CALL_KIND
+from ..passes.split_contracts import BODY_SUFFIX
 from ..support.source import Place
 from . import compiler, pipelines
 from .exports import exports_of, keep_exports
 from .units import Origin
 
 Status = Literal["erased", "hoisted", "kept"]
-
-_Key = tuple[Place, str]
 
 _SIMPLIFIED = "it is never reached, its operands are constant, or an earlier check is the same"
 
@@ -37,6 +35,13 @@ class CheckReport(NamedTuple):
     column: int
     status: Status
     reason: str
+
+
+class _Check(NamedTuple):
+    line: int
+    column: int
+    kind: str
+    function: str
 
 
 def prove(path: str | os.PathLike[str]) -> list[CheckReport]:
@@ -59,21 +64,14 @@ def prove_origin(origin: Origin) -> tuple[list[CheckReport], list[str]]:
             else:
                 step.apply(context, module)
             if isinstance(step, GuardRecursionPass):
-                watcher.note_checks()
+                watcher.label_checks()
         return watcher.reports(), [name for name in refused if name and name not in compiled]
 
 
-def _key(op: Operation) -> _Key | None:
-    """Copies of a check share its place. The depth of calls is a limit, not a check."""
-    place = place_of(op)
-    if place is None or not isinstance(op, check.CheckOp) or isinstance(op, check.DepthOp):
-        return None
-    kind = kind_of_check(op)
-    return place, check.ENTRY_KIND if kind == CALL_KIND.data else kind
-
-
 def _can_fail(op: Operation) -> bool:
-    return bool(open_failures(op, Verdict({})))
+    """The depth of calls is a limit, not a check of the source."""
+    is_check = isinstance(op, check.CheckOp) and not isinstance(op, check.DepthOp)
+    return is_check and bool(open_failures(op, Verdict({})))
 
 
 class _Watcher:
@@ -85,44 +83,45 @@ class _Watcher:
             callee_name(export): [text_of(name) for name in export.parameters]
             for export in exports_of(module)
         }
-        self._functions: dict[_Key, str] = {}
-        self._reasons: dict[tuple[_Key, bool], tuple[int, str]] = {}
+        self._checks: dict[Attribute, _Check] = {}
+        self._reasons: dict[tuple[_Check, bool], tuple[bool, str]] = {}
 
-    def note_checks(self) -> None:
+    def label_checks(self) -> None:
+        """Give each check a location of its own, since every pass keeps that and none reads it."""
         for name, function in functions_of(self._module).items():
             for op in filter(_can_fail, ops_within(function)):
-                if key := _key(op):
-                    self._functions.setdefault(key, user_name(name))
+                _, line, column = place_of(op) or ("", 0, 0)
+                op.location = location(Place("check", len(self._checks), 0))
+                self._checks[op.location] = _Check(line, column, kind_of_check(op), user_name(name))
+
+    def _source_check(self, op: Operation) -> _Check | None:
+        is_own = _can_fail(op) and check.GUARD not in op.attributes
+        return self._checks.get(op.location) if is_own else None
 
     def hear(self, op: Operation, verdict: Verdict, ranges: Ranges) -> None:
-        key, function = _key(op), op.parent_op()
-        if key not in self._functions or not _can_fail(op) or not isinstance(function, FuncOp):
+        source, function = self._source_check(op), op.parent_op()
+        if source is None or not isinstance(function, FuncOp):
             return
-        name, is_open = function.sym_name.data, bool(open_failures(op, verdict))
+        name, key = function.sym_name.data, (source, bool(open_failures(op, verdict)))
         # A check is best explained in its own function, and before inlining.
-        rank = user_name(name) != self._functions[key] or kind_of_check(op) == CALL_KIND.data
-        if (key, is_open) not in self._reasons or rank < self._reasons[key, is_open][0]:
-            given = self._parameters.get(name.removesuffix(".body"), [])
+        is_copy = user_name(name) != source.function or kind_of_check(op) != source.kind
+        if key not in self._reasons or is_copy < self._reasons[key][0]:
+            given = self._parameters.get(name.removesuffix(BODY_SUFFIX), [])
             names: dict[SSAValue, str] = dict(zip(entry_block(function).args, given, strict=False))
-            self._reasons[key, is_open] = rank, Explainer(ranges, names).reason(op, verdict)
+            self._reasons[key] = is_copy, Explainer(ranges, names).reason(op, verdict)
 
     def reports(self) -> list[CheckReport]:
-        statuses: dict[_Key, Status] = {}
-        for op in filter(_can_fail, ops_within(self._module)):
-            if (
-                (key := _key(op))
-                and check.GUARD not in op.attributes
-                and statuses.get(key) != "kept"
-            ):
-                statuses[key] = "hoisted" if check.FALLBACK in op.attributes else "kept"
-        found: list[CheckReport] = []
-        for key, function in sorted(self._functions.items()):
-            (place, kind), status = key, statuses.get(key, "erased")
-            _, reason = self._reasons.get(
-                (key, status != "erased"),
-                (0, _SIMPLIFIED if status == "erased" else "no run gets past an earlier check"),
-            )
-            if status == "hoisted":
-                reason = f"tested once, ahead of its loop; {reason}"
-            found.append(CheckReport(kind, function, place.line, place.column, status, reason))
-        return found
+        statuses: dict[_Check, Status] = dict.fromkeys(sorted(self._checks.values()), "erased")
+        for op in ops_within(self._module):
+            if (source := self._source_check(op)) and statuses[source] != "kept":
+                statuses[source] = "hoisted" if check.FALLBACK in op.attributes else "kept"
+        return [
+            CheckReport(it.kind, it.function, it.line, it.column, status, self._reason(it, status))
+            for it, status in statuses.items()
+        ]
+
+    def _reason(self, source: _Check, status: Status) -> str:
+        if (source, status != "erased") not in self._reasons:
+            return _SIMPLIFIED if status == "erased" else "an earlier check always fails"
+        _, reason = self._reasons[source, status != "erased"]
+        return f"tested once, ahead of its loop; {reason}" if status == "hoisted" else reason

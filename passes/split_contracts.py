@@ -19,7 +19,9 @@ from .editing import erase, remove_unreachable_blocks
 from .inline import can_inline, inline_call
 from .prover.selection import is_entry_check
 
-CALL_KIND = StringAttr("call")
+BODY_SUFFIX = ".body"
+
+_CALL_KIND = StringAttr("call")
 _MAX_CONTRACT_SIZE = 200
 
 
@@ -46,7 +48,7 @@ class SplitContractsPass(ModulePass):
             and not any(
                 is_tail_call(it) and graph.in_cycle(name, to) for it, to in graph.references[name]
             )
-            and self._split(function, f"{name}.body")
+            and self._split(function, name + BODY_SUFFIX)
         }
         if not wrappers:
             return
@@ -58,7 +60,7 @@ class SplitContractsPass(ModulePass):
                 ):
                     at_call = wrappers[callee].body.clone()
                     for inner in filter(is_entry_check, at_call.walk()):
-                        inner.properties["kind"] = CALL_KIND
+                        inner.properties["kind"] = _CALL_KIND
                     inline_call(call, at_call)
 
     def _split(self, function: func.FuncOp, body_name: str) -> bool:

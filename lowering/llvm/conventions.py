@@ -14,6 +14,7 @@ from ...interpreter.scalars import number_of
 from ...passes.analysis.calls import CallGraph
 from ...runtime.subset import WORD
 
+_VALUE_DIALECTS = ("arith.", "math.", "cf.", "func.", "check.")
 _FRAME_OVERHEAD = 64
 _RESULT_REGISTERS = 2
 """Besides the one for the status."""
@@ -30,6 +31,8 @@ class Convention(NamedTuple):
     returns_in_memory: bool
     """It stores its own results through a pointer that follows the context. LLVM cannot make a
     tail call whose results do not fit the registers."""
+    is_pure: bool
+    """It touches no memory, so LLVM may share its calls and move them out of loops."""
 
     def is_plain(self) -> bool:
         """Whether C could call the function by its own signature."""
@@ -51,6 +54,7 @@ def conventions(graph: CallGraph) -> dict[str, Convention]:
         for kind in (check.TrapAttr, check.DeoptAttr)
     )
     with_context = trapping | graph.writers()
+    impure = graph.with_callers({name for name in graph.functions if _touches_memory(graph, name)})
     looping = {
         name
         for caller, references in graph.references.items()
@@ -65,9 +69,15 @@ def conventions(graph: CallGraph) -> dict[str, Convention]:
             name in trapping or name in deopting,
             "tailcc" if name in looping else "ccc",
             name in looping and _words(function.function_type.outputs) > _RESULT_REGISTERS,
+            name not in with_context and name not in impure and name not in looping,
         )
         for name, function in graph.functions.items()
     }
+
+
+def _touches_memory(graph: CallGraph, name: str) -> bool:
+    is_foreign = any(not op.name.startswith(_VALUE_DIALECTS) for op in graph.ops[name])
+    return is_foreign or graph.functions[name].is_declaration
 
 
 def _words(types: Iterable[Attribute]) -> int:

@@ -82,6 +82,7 @@ class FunctionRules(LlvmBuilder):
             self._outputs(self._current),
             visible=op.is_declaration or not is_private(op),
             convention=convention.name,
+            flags=["readnone"] if convention.is_pure else [],
         )
         self.convert_region(op.body, new.body, isolated=True, leading=leading)
 

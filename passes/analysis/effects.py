@@ -8,6 +8,7 @@ from xdsl.ir import Operation
 
 from ...dialects import check
 from ...dialects.attributes import callee_name
+from ...dialects.builder import INTEGER_PREDICATES, predicate_of
 from ...dialects.traits import Interval, RangeInterface, integer_width
 from ...interpreter.scalars import number_of
 from . import intervals
@@ -98,12 +99,23 @@ def ruled_out(known: Knowledge, op: check.CheckOp, operands: Intervals) -> dict[
         case check.BoundsOp() if sizes[0][0] >= 0 and known.difference(*op.operands)[1] < 0:
             found["failure"] = "ranges" if sizes[0][1] < sizes[1][0] else "relations"
         case check.RequireOp() if sizes[0] == intervals.TRUE:
-            found["failure"] = "ranges"
+            found["failure"] = (
+                "relations" if _needs_relations(known, op.condition.owner) else "ranges"
+            )
         case check.DepthOp() if sizes[0][1] < op.limit.value.data:
             found["failure"] = "ranges"
         case _:
             pass
     return {name: reason for name, reason in found.items() if name in op.properties}
+
+
+def _needs_relations(known: Knowledge, test: object) -> bool:
+    """Whether the intervals of a comparison's sides leave it open."""
+    if type(test) is not arith.CmpiOp:
+        return False
+    a, b = (known.of(operand) for operand in test.operands)
+    opposite = intervals.OPPOSITE[predicate_of(test, INTEGER_PREDICATES)]
+    return bool(a and b and intervals.given(opposite, a, b))
 
 
 def learn_from(known: Knowledge, op: Operation) -> None:

@@ -172,7 +172,9 @@ class LoopExtremes:
         ):
             return None
         if "div" in name:
-            return _hull([a, _UNMOVED]) if divisor[0] >= 0 else None
+            return _hull(
+                [a, _UNMOVED if divisor[0] >= 0 else combine("arith.subi", _UNMOVED, a), _UNMOVED]
+            )
         reach = _hull([b, combine("arith.subi", _UNMOVED, b)]).high if divisor[0] < 0 else b.high
         high = _apply("arith.maxsi", _apply("arith.subi", reach, constant(1)), _ZERO)
         return Extremes(_ZERO if dividend[0] >= 0 else _apply("arith.subi", _ZERO, high), high)

@@ -25,7 +25,7 @@ _SYMBOLS = {
 }
 _STAGES = {
     "solver": "the solver",
-    "relations": "the order of its operands",
+    "relations": "how its operands are made or were compared",
     "bits": "its known bits",
 }
 _UNNAMED = "..."

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-
 from harness import ROOT, TIERS
+
 from newel import engine
 
 OURS = sorted((ROOT / "tests" / "prover" / "cases").glob("*.ssp"))

@@ -5,8 +5,8 @@ import re
 import sys
 
 import pytest
-
 from harness import MAX, ROOT, SCORE, newel, succeed, write
+
 from newel import engine
 
 MIDPOINT = ROOT / "examples" / "sspur" / "midpoint.ssp"
@@ -120,3 +120,12 @@ def test_hoisted_checks_fail_as_they_did(tmp_path):
             for d in (1, 0, -1, -2, MAX):
                 expected = repr(engine.call(reference.sum, n, k, d))
                 assert [repr(engine.call(it.sum, n, k, d)) for it in others] == [expected] * 2
+
+
+def test_a_check_of_an_alias_is_listed_for_each_function_that_makes_it(tmp_path):
+    text = """type Small = Int where _ < 10
+fn three() -> Small = 3
+fn same(n: Int) -> Small = n
+"""
+    checks = prove(tmp_path, text, "program.ssp")
+    assert {it.function: it.status for it in checks} == {"three": "erased", "same": "kept"}
