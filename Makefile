@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 SOURCES := tools engine frontends lowering passes interpreter dialects runtime support
 
-.PHONY: demo test test-all lint bench clean
+.PHONY: demo test test-all fuzz lint bench clean
 
 demo: $(READY)
 	$(BIN)/newel run examples/harn/score.harn --call score 12 3
@@ -14,6 +14,10 @@ test: lint
 # The tests that need valgrind, gdb and mlir-translate. One that lacks its program fails.
 test-all: $(READY)
 	$(BIN)/pytest -n auto -m system
+
+# Options go in FUZZ, as in `make fuzz FUZZ="--seed 10000 --effort tiers"`.
+fuzz: $(READY)
+	$(BIN)/python -m tests.fuzz --programs 10000 --inputs 50 --jobs 2 $(FUZZ)
 
 lint: $(READY)
 	$(BIN)/ruff check .

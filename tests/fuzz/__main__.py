@@ -5,6 +5,7 @@ import sys
 
 from . import campaign
 from .cases import LANGUAGES
+from .comparison import EFFORTS
 
 
 def positive(text):
@@ -20,12 +21,18 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--jobs", type=positive, default=1, help="worker processes")
     parser.add_argument("--language", choices=LANGUAGES, help="by default, each in turn")
+    parser.add_argument("--effort", choices=EFFORTS, default="rotating")
     parser.add_argument("--shrink", type=int, default=3, help="how many failures to shrink")
     options = parser.parse_args()
 
     seeds = range(options.seed, options.seed + options.programs)
     failures, counts = campaign.run(
-        seeds, options.inputs, options.jobs, options.language, lambda it: print(it, file=sys.stderr)
+        seeds,
+        options.inputs,
+        options.jobs,
+        options.language,
+        options.effort,
+        lambda it: print(it, file=sys.stderr),
     )
     print(campaign.Figures(counts), f"{len(failures)} failures", sep="\n", flush=True)
     for index, failure in enumerate(failures):

@@ -8,7 +8,7 @@ from .cases import LANGUAGES, generate
 from .comparison import Difference, Stage, compare
 from .lit_tests import lit_test
 from .shrinker import shrink
-from .subject import optimisations
+from .subject import TIERS, optimisations
 from .workers import Death, Worker, spread
 
 _SECONDS = 60
@@ -20,16 +20,18 @@ class Failure(NamedTuple):
     language: str
     seed: int
     inputs: int
+    effort: str
     difference: Difference
 
     def __str__(self):
         stage, _, _, error = self.difference
         options = f"--language {self.language} --seed {self.seed} --inputs {self.inputs}"
-        return f"{options} --programs 1: {stage}: {error or 'the result differs'}"
+        options += f" --effort {self.effort} --programs 1"
+        return f"{options}: {stage}: {error or 'the result differs'}"
 
 
-def _try_seed(language, seed, inputs):
-    return compare(generate(language, seed, inputs))
+def _try_seed(language, seed, inputs, effort):
+    return compare(generate(language, seed, inputs), effort)
 
 
 def _outcome(result):
@@ -38,9 +40,9 @@ def _outcome(result):
     return result
 
 
-def run(seeds, inputs, jobs=1, language=None, hear=lambda failure: None):
+def run(seeds, inputs, jobs=1, language=None, effort="rotating", hear=lambda failure: None):
     """The failures, and the counts. Without a language, each seed picks its own."""
-    tasks = [(language or LANGUAGES[seed % len(LANGUAGES)], seed, inputs) for seed in seeds]
+    tasks = [(language or LANGUAGES[seed % len(LANGUAGES)], seed, inputs, effort) for seed in seeds]
     failures, counts = [], Counter()
     with ExitStack() as stack:
         workers = [stack.enter_context(Worker()) for _ in range(jobs)]
@@ -61,7 +63,7 @@ def explain(failure):
 
     def fails(smaller):
         nonlocal difference
-        worker.start(_SECONDS_WHILE_SHRINKING, compare, smaller)
+        worker.start(_SECONDS_WHILE_SHRINKING, compare, smaller, failure.effort)
         found, _ = _outcome(worker.result())
         # An edit can make a program invalid, and that shows at the first stage.
         is_same = (
@@ -107,7 +109,8 @@ class Figures:
                 f"{counts['programs']} programs, {counts['runs']} runs: {', '.join(runs)}",
                 f"{self.checks} checks: {', '.join(checks)}",
                 "proofs by " + ", ".join(f"{it} {counts['proved', it]}" for it in stages),
-                f"runs that stopped in a loop whose guard had failed: {counts['stops in fallbacks']}",
+                f"{counts['stops in fallbacks']} runs stopped in a loop whose guard had failed",
+                "programs in each tier: " + ", ".join(f"{it} {counts['tier', it]}" for it in TIERS),
                 f"{'programs changed by':24}{'in release':>10}{'alone':>8}",
                 *(
                     f"  {it:22}{counts['fired', it]:10}{counts['alone', it]:8}"

@@ -1,5 +1,6 @@
 """A program with its inputs, made from a seed."""
 
+import itertools
 from contextlib import suppress
 from random import Random
 from typing import NamedTuple
@@ -13,6 +14,8 @@ _RENDERERS = {"mlir": render_core.Core, "harn": render_source.Harn, "ssp": rende
 LANGUAGES = tuple(_RENDERERS)
 
 _TRIES_PER_INPUT = 3
+_SIZES = (50, 60, 70, 70, 80, 80, 90, 160)
+"""Limits on the nodes of a program. Many small programs find more than a few large ones."""
 
 
 class Case(NamedTuple):
@@ -29,9 +32,12 @@ class Case(NamedTuple):
 def generate(language, seed, count):
     """A program with `count` different inputs, each of which it finishes or stops on quickly."""
     random = Random(f"{language} {seed}")
+    size = random.choice(_SIZES)
     while True:
         generator, seen = Generator(random, language), {}
         draft = generator.program()
+        if sum(1 for _ in model.walk(draft)) > size:
+            continue
         inputs = _usable_inputs(draft, generator, count, seen)
         if len(inputs) == count:
             program = probes.settle(draft, seen, generator)
@@ -43,8 +49,10 @@ def generate(language, seed, count):
 
 def _usable_inputs(draft, generator, count, seen):
     """Half of them at most may stop the program."""
-    inputs, tried, stopped, wasted = [], set(), 0, 0
-    for _ in range(count * _TRIES_PER_INPUT):
+    inputs, tried, stopped = [], set(), 0
+    for tries in itertools.count():
+        if tries > 10 + _TRIES_PER_INPUT * len(inputs):
+            break
         arguments, reached = generator.inputs(), {}
         if repr(arguments) in tried:
             continue
@@ -52,9 +60,6 @@ def _usable_inputs(draft, generator, count, seen):
         try:
             expected = evaluate(draft, arguments, reached)
         except Unusable:
-            wasted += 1
-            if wasted > 10 + 2 * len(inputs):
-                break
             continue
         stops = bool(expected.trapped_at or expected.deopted_at)
         if stops and 2 * stopped >= count:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 from . import subject
 from .evaluator import evaluate, shown
 
+EFFORTS = ("rotating", "tiers", "everything")
+
+_PERIODS = {"audit": 2, "dev": 4, "interp": 8, "verifier": 8, "alone": 2}
+"""In a rotation, one program in this many gets the stage. Every one gets `release`."""
 _INPUTS_PER_STEP = 6
-"""Between passes. Each step takes the next few, and the pipeline's end takes all."""
-_INPUTS_IN_INTERP_TIER = 2
+"""Each step of the pipeline takes the next few."""
+_INPUTS_IN_INTERP_TIER = 3
 """That tier is the same interpreter again, but slower to start."""
-_PASSES_ALONE = 2
-_TWIN_TIERS = ("release", "audit", *["dev"] * 9)
+_TWIN_TIERS = ("release", "audit", *["dev"] * 17)
 
 
 class Stage(NamedTuple):
@@ -32,21 +35,17 @@ class Difference(NamedTuple):
     stage: Stage
     detail: str
     arguments: tuple | None = None
-    """Without them, Newel has raised an exception or its process has died."""
     error: str = ""
-    """The kind of that exception or death."""
+    """The kind of exception that Newel has raised, or how its process has died."""
 
 
 class _Differs(Exception):
     pass
 
 
-def compare(case, thorough=False):
-    """The first difference, if any, and counts of what happened.
-
-    To be `thorough` is to try every pass alone, and every input at every step.
-    """
-    comparison = _Comparison(case, thorough)
+def compare(case, effort):
+    """The first difference, if any, and counts of what happened."""
+    comparison = _Comparison(case, effort)
     try:
         comparison.run()
     except _Differs as differs:
@@ -63,13 +62,17 @@ def _line(place):
     return int(place.split(":")[1]) if place else None
 
 
+def _family(name):
+    return name.partition("{")[0]
+
+
 class _Comparison:
-    def __init__(self, case, thorough):
+    def __init__(self, case, effort):
         self.case = case
-        self.thorough = thorough
+        self.effort = effort
         self.text, self.lines = case.rendered()
         self.expected = [evaluate(case.program, it) for it in case.inputs]
-        self.everything = range(len(case.inputs))
+        self.all_inputs = range(len(case.inputs))
         self.counts = Counter(programs=1, runs=len(case.inputs))
         self.stage, self.arguments = Stage(), None
         self.taken = 0
@@ -79,17 +82,24 @@ class _Comparison:
         twin_tier = _TWIN_TIERS[seed % len(_TWIN_TIERS)] if language == "harn" else "dev"
         self.subject = subject.Subject(self.text, language, twin_tier)
         self.interpret_first()
-        self.tier("interp", self.some(_INPUTS_IN_INTERP_TIER))
-        self.tier("dev", self.everything)
-        self.passes_alone()
+        if self.is_due("interp"):
+            self.tier("interp", self.some_inputs(_INPUTS_IN_INTERP_TIER))
+        if self.is_due("dev"):
+            self.tier("dev", self.all_inputs)
+        if self.is_due("alone"):
+            self.passes_alone()
         self.release()
-        self.tier("audit", self.everything)
+        if self.is_due("audit"):
+            self.tier("audit", self.all_inputs)
 
-    def some(self, count):
-        if self.thorough:
-            return self.everything
+    def is_due(self, stage):
+        return self.effort != "rotating" or self.case.seed % _PERIODS[stage] == 0
+
+    def some_inputs(self, count):
+        if self.effort == "everything":
+            return self.all_inputs
         self.taken += count
-        return {it % len(self.everything) for it in range(self.taken - count, self.taken)}
+        return sorted({it % len(self.all_inputs) for it in range(self.taken - count, self.taken)})
 
     def endings(self, run, indices):
         for index in indices:
@@ -113,9 +123,9 @@ class _Comparison:
 
     def interpret_first(self):
         """What the interpreter makes of the unoptimised core is the reference for the passes."""
-        run = subject.Interpretation(self.subject.core).run
+        run = subject.Interpretation(self.subject.core, self.is_due("verifier")).run
         self.reference = []
-        for index, ending in self.endings(run, self.everything):
+        for index, ending in self.endings(run, self.all_inputs):
             self.reference.append(ending)
             expected = self.expected[index]
             if expected.deopted_at:
@@ -124,59 +134,55 @@ class _Comparison:
                 self.require(ending._replace(place=_line(ending.place)), wanted)
             else:
                 self.require_expected(index, ending)
-            self.counts[
-                "deopted" if ending.deopted else "trapped" if ending.trap else "finished"
-            ] += 1
+            word = "deopted" if ending.deopted else "trapped" if ending.trap else "finished"
+            self.counts[word] += 1
 
-    def interpret(self, module, indices):
-        interpretation = subject.Interpretation(module)
+    def interpret(self, module, indices, verifying):
+        interpretation = subject.Interpretation(module, verifying)
         for index, ending in self.endings(interpretation.run, indices):
             self.require(ending, self.reference[index])
         return interpretation
 
     def tier(self, tier, indices, watch=None):
         self.stage = Stage(tier)
-        run = self.subject.tier(tier, watch)
-        self.stage = Stage(tier)
-        for index, ending in self.endings(run, indices):
+        self.counts["tier", tier] += 1
+        for index, ending in self.endings(self.subject.tier(tier, watch), indices):
             self.require_expected(index, ending)
             if not ending.deopted:
                 self.require(ending, self.reference[index])
 
     def passes_alone(self):
         names = subject.optimisations()
-        first = self.case.seed * _PASSES_ALONE
-        chosen = [names[it % len(names)] for it in range(first, first + _PASSES_ALONE)]
-        for name in names if self.thorough else chosen:
+        # Six seeds in a row hold every language, and every place in the rotation.
+        chosen = names[self.case.seed // 6 % len(names)]
+        for name in names if self.effort == "everything" else [chosen]:
             self.stage = Stage(passes=(name,))
             if module := self.subject.after(name):
-                self.counts["alone", name.partition("{")[0]] += 1
-                self.interpret(module, self.some(2 * _INPUTS_PER_STEP))
+                self.counts["alone", _family(name)] += 1
+                self.interpret(module, self.all_inputs, verifying=True)
 
     def release(self):
         steps, fired, before = [], set(), None
-        checks, left = subject.checks_of(self.subject.core), {}
+        checks = left = subject.checks_of(self.subject.core)
 
         def watch(name, module):
             nonlocal before, left
             now = subject.fingerprint(module)
             steps.extend([name] if name else [])
-            self.stage = Stage(passes=tuple(steps))
             if name and now != before:
-                fired.add(name.partition("{")[0])
-                # What the prover and the hoister do shows only on a few inputs.
-                is_proof = "-checks" in name
-                ran = self.interpret(
-                    module, self.everything if is_proof else self.some(_INPUTS_PER_STEP)
-                )
-                if name.startswith("hoist-checks"):
-                    self.counts["stops in fallbacks"] += ran.stops_in_fallbacks
+                self.stage = Stage(passes=tuple(steps))
+                fired.add(_family(name))
+                self.step(_family(name), module)
                 left = subject.checks_of(module)
-            elif not name:
-                left = checks
             before, self.stage = now, Stage("release")
 
-        self.tier("release", self.everything, watch)
+        self.tier("release", self.all_inputs, watch)
         self.counts.update(("fired", name) for name in fired)
         self.counts.update({("proved", name): it for name, it in self.subject.proofs.items()})
         self.counts.update(left.get(place, "erased") for place in checks)
+
+    def step(self, name, module):
+        hoists = name == "hoist-checks"
+        inputs = self.all_inputs if hoists else self.some_inputs(_INPUTS_PER_STEP)
+        interpretation = self.interpret(module, inputs, hoists or self.is_due("verifier"))
+        self.counts["stops in fallbacks"] += hoists * interpretation.stops_in_fallbacks

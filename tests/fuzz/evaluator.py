@@ -5,7 +5,7 @@ from typing import NamedTuple
 from . import model
 from .semantics import SEMANTICS, Stop, Unusable
 
-FUEL = 700
+FUEL = 500
 """In operations and loop turns. A call costs ten, so no run nears a language's depth limit."""
 
 

@@ -41,7 +41,7 @@ class Expressions:
         return self.random.random() < share
 
     def pick(self, *options):
-        return self.random.choice(options)
+        return options[int(self.random.random() * len(options))]
 
     def weighted(self, weights):
         return self.random.choices(list(weights), list(weights.values()))[0]
@@ -148,8 +148,10 @@ class Expressions:
         types = {it.type for it in self.scope}
         if FLOAT in types and self.chance(0.25):
             return self.float_test(self.real(1), self.pick(self.real(0), *FLOATS))
-        if BOOL in types and self.chance(0.2):
+        if BOOL in types and self.chance(0.3):
             return self.variable(BOOL)
+        if depth and self.chance(0.05):
+            return compare(self.pick("==", "!="), self.condition(0), self.condition(0))
         left, right = self.pair()
         left = self.integer(1) if self.chance(0.25) else left
         right = self.number(edges=0.25) if self.chance(0.55) else right

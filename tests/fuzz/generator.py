@@ -23,17 +23,23 @@ class Generator(Shapes):
     def __init__(self, random, language):
         width = random.choice((64, 64, 64, 32, 16, 8, 8)) if language == "mlir" else 64
         super().__init__(random, language, width)
+        self._edges = [self.edge() for _ in range(8)]
 
     def program(self):
-        helpers = self.pick(0, 0, 0, 1, 1, 1, 2)
-        functions = [self.function(f"f{index}", 1) for index in range(helpers)]
-        functions.append(
-            self.function(model.ENTRY, self.pick(1, 2) if helpers else self.pick(1, 2, 2, 3))
-        )
+        functions = []
+        for index in range(self.pick(0, 0, 1, 1, 1, 1, 2)):
+            recurs = self.chance(0.4)
+            first = self.signature(f"f{index}", recurs)
+            group = [first, first._replace(name=f"g{index}")][: 1 + (recurs and self.chance(0.4))]
+            for signature, partner in zip(group, reversed(group), strict=True):
+                functions.append(self.function(signature, 1, partner if recurs else None))
+            self.callees += group
+        self._entry = self.signature(model.ENTRY, recurs=False)
+        size = self.pick(0, 0, 1, 2) if functions else self.pick(1, 1, 2, 3)
+        functions.append(self.function(self._entry, size))
         depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
-        return model.rebuilt(
-            model.Program(self.language, tuple(functions), self.width, depth_limit)
-        )
+        program = model.Program(self.language, tuple(functions), self.width, depth_limit)
+        return model.rebuilt(program)
 
     def domain(self):
         reach, edge = self.random.randint(1, _FEW), self.edge()
@@ -58,20 +64,16 @@ class Generator(Shapes):
             tests.append(self.pick(compare("<=", variable, high), compare("<", variable, high + 1)))
         return model.both(*tests) if tests[1:] else tests[0] if tests else None
 
-    def function(self, name, size):
-        recurs = name != model.ENTRY and self.chance(0.4)
-        types = [
-            INT,
-            *(
-                self.weighted({INT: 8, FLOAT: 1.5, BOOL: 0.5})
-                for _ in range(self.pick(0, 1, 1, 2, 2))
-            ),
-        ]
+    def signature(self, name, recurs):
+        others = self.pick(0, 1, 1) + (name == model.ENTRY)
+        types = [INT, *(self.weighted({INT: 8, FLOAT: 1.5, BOOL: 0.5}) for _ in range(others))]
         domains = [(Variable(f"p{index}", it), self.domain()) for index, it in enumerate(types)]
         if recurs:
             domains[0] = domains[0][0], (self.pick(0, 0, -2), self.random.randint(2, 6))
-        results = 2 if self.language != "harn" and self.chance(0.2) else 1
-        signature = Signature(name, domains, results)
+        return Signature(name, domains, 2 if self.language != "harn" and self.chance(0.2) else 1)
+
+    def function(self, signature, size, recurs_into=None):
+        name, domains, results = signature
         # An unbounded parameter is mostly given small values too.
         counts = [
             it
@@ -81,7 +83,7 @@ class Generator(Shapes):
         self.begin([it for it, _ in domains], counts, results)
 
         parameters, pre, body = self.contract(domains)
-        body += self.recursion(signature) if recurs else self.statements(size)
+        body += self.recursion(recurs_into) if recurs_into else self.statements(size)
         if (
             name == model.ENTRY
             and self.callees
@@ -92,9 +94,9 @@ class Generator(Shapes):
         values = [self.pick(last, last, self.integer(1)), self.variable()][:results]
         post = []
         if self.language != "harn" and self.chance(0.5):
-            other = self.pick(None, None, domains[0][0], Variable(f"r{results - 1}"))
+            other = self.pick(None, None, domains[0][0], *[Variable("r1")] * (results - 1))
             post.append(Require("post", Probe(Variable("r0"), other), self.stop()))
-        self.callees.append(signature)
+
         return model.Function(
             name, parameters, pre, tuple(body), model.Return(tuple(values)), tuple(post)
         )
@@ -143,11 +145,13 @@ class Generator(Shapes):
     def inputs(self):
         """Arguments for the entry function, at the ends of their domains and of the constants."""
         found = []
-        for parameter, (low, high) in self.callees[-1].domains:
+        for parameter, (low, high) in self._entry.domains:
             if parameter.type == BOOL:
                 found.append(self.chance(0.5))
             elif parameter.type == FLOAT:
-                real = self.pick(*FLOATS, 2.0 ** (self.width - 1), self.random.uniform(-9, 9))
+                real = self.pick(
+                    *FLOATS, *[math.nan] * 3, 2.0 ** (self.width - 1), self.random.uniform(-9, 9)
+                )
                 found.append(
                     self.pick(real, real, math.nextafter(real, self.pick(-math.inf, math.inf)))
                 )
@@ -161,7 +165,19 @@ class Generator(Shapes):
         near = self.pick(*self.numbers, *earlier * 4) + self.pick(-1, 0, 0, 1)
         small = self.random.randint(-3, _FEW - 2)
         number = self.pick(
-            low, high, low + 1, high - 1, near, near, small, small, small, small, -1, 0, self.edge()
+            low,
+            high,
+            low + 1,
+            high - 1,
+            near,
+            near,
+            small,
+            small,
+            small,
+            small,
+            -1,
+            0,
+            self.pick(*self._edges),
         )
         return (
             number

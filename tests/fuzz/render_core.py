@@ -21,8 +21,12 @@ _ON_FLOATS = {
     **{"+": "arith.addf", "-": "arith.subf", "*": "arith.mulf", "/": "arith.divf"},
     **{"neg": "arith.negf", "abs": "math.absf", "sqrt": "math.sqrt", "select": "arith.select"},
 }
-_INT_PREDICATES = dict(zip(model.COMPARISONS, "eq ne slt sle sgt sge".split(), strict=True))
-_FLOAT_PREDICATES = dict(zip(model.COMPARISONS, "oeq une olt ole ogt oge".split(), strict=True))
+_INT_PREDICATES = dict(
+    zip(model.COMPARISONS, ["eq", "ne", "slt", "sle", "sgt", "sge"], strict=True)
+)
+_FLOAT_PREDICATES = dict(
+    zip(model.COMPARISONS, ["oeq", "une", "olt", "ole", "ogt", "oge"], strict=True)
+)
 _CASTS = {"to_float": "arith.sitofp", "extsi": "arith.extsi", "extui": "arith.extui"}
 
 

@@ -42,11 +42,11 @@ class Shapes(Expressions):
         may_loop = len(self.loops) < 2 and (not self.loops or self.chance(0.4))
         loops = {
             **{self.counted_loop: 9, self.range_loop: 5, self.meeting_loop: 2},
-            **{self.shrinking_loop: 2, self.product_loop: 1},
+            **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 5},
         }
         weights = {
-            **{self.calculation: 5, self.branch: 5, self.related: 3, self.bits: 2},
-            **{self.conversion: 2, self.division: 2, self.call: 7 * bool(self.callees)},
+            **{self.calculation: 5, self.branch: 5, self.related: 5, self.bits: 3, self.flag: 2},
+            **{self.conversion: 3, self.division: 3, self.call: 7 * bool(self.callees)},
             **(loops if may_loop else {}),
         }
         return [it for _ in range(count) for it in self.weighted(weights)()]
@@ -64,7 +64,13 @@ class Shapes(Expressions):
 
     def claim(self, condition):
         if self.is_core and self.chance(0.6):
-            return [model.Require(self.pick("claim", "claim", "fail"), condition, self.stop())]
+            return [
+                model.Require(
+                    self.pick("claim", "claim", "fail", "fail", "pre", "post"),
+                    condition,
+                    self.stop(),
+                )
+            ]
         if self.language != "harn" and self.chance(0.5):
             return [model.Log(condition)]
         if self.chance(0.5):
@@ -103,6 +109,14 @@ class Shapes(Expressions):
             return [If(condition, (self.leave(),)), *self.probe(subject)]
         return [If(condition, self.inner(side), self.inner(side) if self.chance(0.4) else ())]
 
+    def flag(self):
+        """A condition that is kept in a variable, and tested later."""
+        flags = [it for it in self.scope if it.type == model.BOOL and it.name[0] == "x"]
+        if flags:
+            return [Assign(self.pick(*flags).name, self.condition(0))]
+        flag, let = self.let(self.condition())
+        return [let, *self.statements(self.pick(0, 1)), If(flag, self.inner(self.probe))]
+
     def related(self):
         """What follows from an order between two values, and what nearly does."""
         low, high = self.pair()
@@ -138,7 +152,9 @@ class Shapes(Expressions):
     def division(self):
         """Signs, and the one quotient that does not fit."""
         a, b = self.pair()
-        if self.chance(0.4):
+        if self.chance(0.5):
+            self.numbers += [self.least, -1] * 3
+            a = self.pick(a, a, self.op("min", a, self.least + self.pick(0, 1)))
             test = compare(self.pick("!=", "<", ">"), b, self.pick(0, 0, -1))
             return [If(test, self.inner(lambda: self.used(self.op(self.pick("/", "%"), a, b))))]
         by = self.pick(2, 3, 4, -2, -3)
@@ -148,24 +164,27 @@ class Shapes(Expressions):
         return self.probe(self.pick(self.op("*", quotient, by), quotient), a)
 
     def conversion(self):
-        real, let = self.let(self.real())
+        """A float that is bounded, or nearly, and what is then made of it."""
+        whole = self.op("to_float", self.variable(), type=FLOAT)
+        # Zero by zero is the shortest way to a NaN.
+        ratio = self.op("/", self.pick(whole, self.real(0)), whole, type=FLOAT)
+        real, let = self.let(self.pick(ratio, self.real(0), self.real(), self.real()))
+        size = self.pick(1.0, 100.0, 1e9, 2.0 ** (self.width - 1), 2.0 ** (self.width - 1))
 
         def convert():
-            scaled = self.pick(real, self.op("*", real, self.pick(*FLOATS), type=FLOAT))
-            whole, let = self.let(self.op(self.pick("floor", "ceil"), scaled))
-            return [let, *self.probe(whole)]
+            if self.chance(0.3):
+                return self.claim(self.float_test(real, self.pick(size, -size, real, 0.0)))
+            scaled = self.pick(real, real, self.op("*", real, self.pick(*FLOATS), type=FLOAT))
+            rounded, let = self.let(self.op(self.pick("floor", "ceil"), scaled))
+            return [let, *self.probe(rounded)]
 
-        size = self.pick(1.0, 100.0, 1e9, 2.0 ** (self.width - 1), 2.0 ** (self.width - 1))
-        inside = model.both(
-            compare(self.pick(">", ">="), real, -size), compare(self.pick("<", "<="), real, size)
-        )
-        # This one lets NaN through, where comparisons are IEEE's.
-        not_outside = model.negated(
-            model.either(compare("<", real, -size), compare(">=", real, size))
-        )
-        test = self.pick(
-            inside, inside, not_outside, self.float_test(real, self.pick(*FLOATS)), Constant(True)
-        )
+        above = compare(self.pick(">", ">="), real, -size)
+        inside = model.both(above, compare(self.pick("<", "<="), real, size))
+        outside = compare("<", real, -size), compare(">=", real, size)
+        if self.chance(0.35):
+            # This lets NaN through, where comparisons are IEEE's.
+            return [let, *(If(it, (self.leave(),)) for it in outside), *convert()]
+        test = self.pick(inside, inside, self.float_test(real, self.pick(*FLOATS)), Constant(True))
         return [let, If(test, self.inner(convert))]
 
     def arguments(self, callee):
@@ -201,13 +220,17 @@ class Shapes(Expressions):
             return self.pick(*self.counts)
         if self.chance(0.5):
             return self.op(self.pick("%", "min"), self.variable(), self.random.randint(2, 7))
-        return Constant(self.random.randint(0, 6))
+        return Constant(self.pick(0, 1, 2, 3, 3, 4, 5, 6))
 
     def span(self):
         """Two ends of a loop, and a stride that takes few turns between them."""
         kind = self.weighted({"count": 8, "variables": 2, "edge": 2, "huge": 2})
         if kind == "count":
-            return self.pick(0, 0, 0, 1, -2, self.count()), self.count(), self.pick(1, 1, 1, 2, 3)
+            return (
+                self.pick(0, 0, 0, 0, 1, -2, self.count()),
+                self.count(),
+                self.pick(1, 1, 1, 2, 3),
+            )
         if kind == "variables":
             low, high = self.pair()
             return low, self.pick(high, self.op("+", low, self.count())), self.pick(1, 1, 2)
@@ -259,6 +282,7 @@ class Shapes(Expressions):
             lambda: self.used(shifted()): 1,
             lambda: self.claim(compare(self.pick("<", "<=", ">", ">="), shifted(), self.atom())): 1,
             self.loop_exit: 2,
+            self.flag: 1,
             lambda: self.statements(1): 3,
         }
         with self.nested(kind):
@@ -280,7 +304,9 @@ class Shapes(Expressions):
         body = self.loop_body("while", counter, totals, limit)
         parts = ((step, *body), ()) if self.chance(0.2) else (body, (step,))
         shortcut = self.condition(0) if self.is_core and self.chance(0.12) else None
-        loop = model.While(compare(relation, counter, limit), *parts, shortcut)
+        test = compare(relation, counter, limit)
+        test = model.both(test, self.condition(0)) if self.chance(0.12) else test
+        loop = model.While(test, *parts, shortcut)
         subject, other = self.pick(
             *[(totals[0], None)] * 3, (counter, None), (counter, limit), (totals[-1], counter)
         )
@@ -305,6 +331,46 @@ class Shapes(Expressions):
             counter.name, start, end, body, step, self.language == "harn" and self.chance(0.4)
         )
         return [*lets, loop, *self.probe(totals[0], self.pick(None, None, end, *totals[1:]))]
+
+    def open_loop(self):
+        """Checks that depend on what comes into a loop, and so can only be hoisted."""
+        outer, start, end = self.pair(), expression(self.pick(0, 0, 1, -2)), self.count()
+        falls = self.chance(0.3)
+        total, first = self.let(self.pick(0, outer[0]))
+        counter, second = self.let(end if falls else start, False)
+        term = self.op(
+            self.pick("+", "-", "*"), *self.pick((counter, outer[0]), (outer[0], counter))
+        )
+        with self.nested("while"):
+            body = self.pick(
+                lambda: [
+                    Assign(total.name, self.op(self.pick("+", "-"), total, self.pick(term, *outer)))
+                ],
+                lambda: [Assign(total.name, self.op(self.pick("/", "%"), outer[1], term))],
+                lambda: [
+                    Assign(
+                        total.name,
+                        self.op("+", total, self.op(self.pick("/", "%"), term, outer[1])),
+                    )
+                ],
+                lambda: [
+                    Assign(total.name, term),
+                    *self.indexed(self.pick(term, counter), outer[1]),
+                ],
+                lambda: self.claim(compare(self.pick("<", "<=", ">", ">="), term, outer[1])),
+            )()
+        step = Assign(counter.name, self.op("-" if falls else "+", counter, self.pick(1, 1, 2)))
+        relation = (">" if falls else "<") + self.pick("", "=")
+        loop = model.While(
+            compare(relation, counter, start if falls else end), tuple(body), (step,)
+        )
+        # Inputs at which the last turn, or the one after it, overflows.
+        self.numbers += [
+            it
+            for turns in (2, 3, 4)
+            for it in (self.most // turns, self.most - turns, self.least + turns)
+        ]
+        return [first, second, loop, *self.used(total)]
 
     def meeting_loop(self):
         """Two ends that close in on each other, by steps or by halves."""
@@ -344,12 +410,14 @@ class Shapes(Expressions):
 
     def product_loop(self):
         """A loop that only computes, with products on either side of 32 bits."""
-        size = self.clamped(self.pick(100, 46340, 46341, 2**29, 2**31 // 3, 2**31 - 1, 2**31))
-        self.numbers += size, -size
-        bounded = self.op("min", self.op("max", self.variable(), self.pick(0, -size)), size)
-        (factor, first), (total, second) = self.let(bounded, False), self.let(0)
+        turns, squares = self.random.randint(3, 5), self.chance(0.4)
+        size = self.clamped(self.pick(1, -1) * (46341 if squares else 2**31 // (turns - 1)))
+        near = self.op(
+            "+", self.op("%", self.variable(), 3), self.clamped(size + self.pick(0, 0, -3, 3))
+        )
+        (factor, first), (total, second) = self.let(near, False), self.let(0)
         counter = Variable(f"x{next(self.names)}")
-        product = self.op("*", factor, self.pick(counter, self.op("-", factor, counter)))
+        product = self.op("*", factor, self.op("-", factor, counter) if squares else counter)
         body = (Assign(total.name, self.pick(self.op("+", total, product), product)),)
-        loop = model.For(counter.name, Constant(0), Constant(self.random.randint(2, 5)), body)
+        loop = model.For(counter.name, Constant(0), Constant(turns), body)
         return [first, second, loop, *self.used(total)]

@@ -14,13 +14,14 @@ def shrink(case, fails):
     """`fails` says whether a case still shows the fault."""
     trials, position, progressed = 0, 0, False
     while trials < _MAX_TRIALS:
-        for position, variant in enumerate(list(_variants(case.program))[position:], position):  # noqa: B020
+        for variant in list(_variants(case.program))[position:]:
             smaller = case._replace(program=model.rebuilt(variant))
             if _is_runnable(smaller):
                 trials += 1
                 if fails(smaller):
                     case, progressed = smaller, True
                     break
+            position += 1
         else:
             if not progressed:
                 break

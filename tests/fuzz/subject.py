@@ -16,6 +16,7 @@ from newel.dialects.host import ExportOp
 from newel.dialects.traits import integer_width
 from newel.engine import compiler, pipelines, registry, slots
 from newel.engine.runner import Runner
+from newel.engine.units import TIERS as TIERS
 from newel.engine.units import Origin, Selection
 from newel.interpreter.checks import Stopped
 from newel.interpreter.machine import Interpreter
@@ -74,8 +75,9 @@ def fingerprint(module):
 class Interpretation:
     """Runs a module as it is now, up to a deopt at most."""
 
-    def __init__(self, module):
-        verify(module)
+    def __init__(self, module, verifying):
+        if verifying:
+            verify(module)
         self._interpreter = Interpreter(module, self)
         (self._entry,) = [
             callee_name(op) for op in module.ops if isinstance(op, ExportOp) and not op.resume
@@ -129,7 +131,7 @@ class Subject:
             module, _, refused = compiler.translate(origin)
         assert ENTRY not in refused, refused[ENTRY]
         self._origin = origin._replace(module=module)
-        self._twin = Runner(self._origin, twin_tier, verifying=twin_tier == "audit")
+        self._twin = Runner(self._origin, twin_tier)
         with compiler.compiling(origin):
             _, self.core = compiler.prepare(self._origin, Selection(ENTRY), "interp", False)
         self.proofs = Counter()

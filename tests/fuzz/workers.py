@@ -1,5 +1,6 @@
 """Processes in which a crash or an endless loop costs one task, and is reported."""
 
+import gc
 import multiprocessing
 import signal
 from multiprocessing.connection import wait
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 _TASKS_PER_PROCESS = 300
 """LLVM's JIT never gives all its memory back."""
+_OBJECTS_PER_COLLECTION = 100_000
 
 # Forked, so that a bug which a test has planted is in the workers too.
 _PROCESSES = multiprocessing.get_context("fork")
@@ -17,6 +19,7 @@ class Death(NamedTuple):
 
 
 def _serve(connection):
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     while task := connection.recv():
         seconds, function, arguments = task
         # The timer counts CPU time, so a busy machine changes no result. Its signal is fatal.
