@@ -1,11 +1,15 @@
 """xDSL's `llvm` dialect, with the ops that it lacks under MLIR's names."""
 
 from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition
 
 BRANCH_WEIGHTS = "branch_weights"
 """On `llvm.cond_br`: how often each side is taken."""
+
+NO_MEMORY = ArrayAttr([StringAttr("memory"), StringAttr("0")])
+"""In a function's `passthrough`: LLVM's `memory(none)`, for which xDSL has no attribute."""
 
 
 @irdl_op_definition

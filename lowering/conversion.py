@@ -17,7 +17,7 @@ from xdsl.traits import IsolatedFromAbove
 from ..dialects.attributes import error_at, place_at
 from ..dialects.builder import Builder, number_attr
 from ..dialects.functions import entry_block, functions_of, new_function
-from ..dialects.traits import has_trait
+from ..dialects.traits import has_trait, integer_width
 from ..passes.analysis.cfg import ops_within, reverse_postorder
 from ..runtime.subset import symbol
 from ..support.diagnostics import SourceError
@@ -68,7 +68,7 @@ class Conversion(Builder):
         self._illegal_prefixes = tuple(f"{name}." for name in self.illegal_dialects)
         self._values: dict[SSAValue, Converted] = {}
         self._blocks: dict[Block, Block] = {}
-        self._constants: dict[tuple[bytes | int, int], SSAValue] = {}
+        self._constants: dict[tuple[bytes | int, str, int | None], SSAValue] = {}
         self._constant_home: Block | None = None
 
     def convert_type(self, type: Attribute) -> Sequence[Attribute]:
@@ -175,7 +175,8 @@ class Conversion(Builder):
     def constant(self, value: float, type: Attribute = i64) -> SSAValue:
         """One op for each number in a function, at its start."""
         # As bits, to tell zeros and NaNs apart. Hashing the type would be the slowest step.
-        key = struct.pack("d", value) if isinstance(value, float) else value, id(type)
+        bits = struct.pack("d", value) if isinstance(value, float) else value
+        key = bits, type.name, integer_width(type)
         if key not in self._constants:
             properties = {"value": number_attr(value, type)}
             op = self.constant_op.create(

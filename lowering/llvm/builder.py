@@ -96,7 +96,7 @@ class LlvmBuilder(Conversion):
         outputs: Sequence[Attribute],
         visible: bool = True,
         convention: str = "ccc",
-        flags: Sequence[str] = (),
+        flags: Sequence[Attribute] = (),
     ) -> llvm.FuncOp:
         """A function at the top of the module, with no body as yet."""
         properties: dict[str, Attribute] = {
@@ -106,7 +106,7 @@ class LlvmBuilder(Conversion):
             "linkage": linkage("external" if visible else "internal"),
         }
         if flags:
-            properties["passthrough"] = ArrayAttr([StringAttr(flag) for flag in flags])
+            properties["passthrough"] = ArrayAttr(flags)
         self.declared.add(name)
         with self.inside(self.top):
             return self.add(llvm.FuncOp, properties=properties, regions=[Region()])
@@ -129,7 +129,7 @@ class LlvmBuilder(Conversion):
         name: str,
         arguments: Sequence[SSAValue],
         outputs: Sequence[Attribute] = (),
-        flags: Sequence[str] = (),
+        flags: Sequence[Attribute] = (),
     ) -> list[SSAValue]:
         """Call a C function, and declare it on first use."""
         if name not in self.declared:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import IntegerType, i1, i32
+from xdsl.dialects.builtin import IntegerType, StringAttr, i1, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import libm
 from ...dialects.attributes import error_at
 from ...dialects.builder import integer_attr
-from ...dialects.llvm import UIToFPOp
+from ...dialects.llvm import NO_MEMORY, UIToFPOp
 from ...dialects.traits import integer_width
 from ...interpreter.scalars import number_of
 from ..conversion import rule
@@ -58,7 +58,7 @@ _TOTAL_INTRINSICS = {"math.absi": "abs", "math.ctlz": "ctlz", "math.cttz": "cttz
 _WRAP_BITS = {arith.IntegerOverflowFlag.NSW: 1, arith.IntegerOverflowFlag.NUW: 2}
 
 # LLVM may not swap such a call for another formula, which could round differently.
-_LIBM_FLAGS = ("nobuiltin", "nounwind", "willreturn", "readnone")
+_LIBM_FLAGS = (*map(StringAttr, ("nobuiltin", "nounwind", "willreturn")), NO_MEMORY)
 
 _NEED_HELPERS = {f"arith.{it}" for it in ("divsi", "divui", "remsi", "remui", "sitofp", "uitofp")}
 

@@ -61,7 +61,8 @@ def _other_type_text(type: Attribute) -> str:
 def constant_text(value: Attribute) -> str:
     match value:
         case IntegerAttr():
-            return str(value.value.data)
+            # xDSL reads `true` as Python's bool.
+            return str(int(value.value.data))
         case FloatAttr():
             return f"0x{struct.pack('>d', value.value.data).hex()}"
         case StringAttr() | BytesAttr():

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects.attributes import error_at
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
-from ...dialects.llvm import BRANCH_WEIGHTS
+from ...dialects.llvm import BRANCH_WEIGHTS, NO_MEMORY
 from ...passes.analysis.cfg import edges, reverse_postorder
 from .line_tables import LineTables, Metadata
 from .spelling import Unspellable, constant_text, global_name, type_text
@@ -124,9 +124,7 @@ class _Writer:
             parameters = [" ".join(pair) for pair in zip(parameters, names, strict=True)]
         if type.is_variadic:
             raise Unspellable("the variadic type")
-        flags = [it.data for it in op.passthrough or () if isinstance(it, StringAttr)]
-        if len(flags) != len(op.passthrough or ()) or not all(it.isidentifier() for it in flags):
-            raise Unspellable("the property `passthrough`")
+        flags = [_function_flag(it) for it in op.passthrough or ()]
         head = (
             f"{_linkage(op)}{op.CConv.convention.data} {_returned(type.output)}"
             f" {global_name(op.sym_name.data)}({', '.join(parameters)})"
@@ -254,6 +252,14 @@ def _as_operand(op: Operation) -> str | None:
             return global_name(op.global_name.string_value())
         case _:
             return None
+
+
+def _function_flag(flag: Attribute) -> str:
+    if isinstance(flag, StringAttr) and flag.data.isidentifier():
+        return flag.data
+    if flag == NO_MEMORY:
+        return "memory(none)"
+    raise Unspellable("the property `passthrough`")
 
 
 def _is_zero(value: Attribute) -> bool:

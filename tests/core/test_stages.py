@@ -1,0 +1,94 @@
+"""Every stage of a real program is IR that prints, parses back, verifies and runs."""
+
+import pkgutil
+from importlib import import_module
+
+import pytest
+from harness import CONFORMANCE, succeed, system_program
+from stages import parsed, printed, transformed
+from xdsl.context import Context
+
+import newel.runtime
+from newel import engine
+from newel.dialects.attributes import place_of
+from newel.engine import compiler, pipelines
+from newel.engine.units import Origin
+from newel.frontends.python import compile_library_module
+from newel.lowering.llvm.text import llvm_text
+from newel.passes.analysis.cfg import ops_within
+
+PROGRAMS = pytest.mark.parametrize("case", sorted(CONFORMANCE.glob("*.out")), ids=lambda p: p.stem)
+LIBRARIES = pytest.mark.parametrize(
+    "name",
+    [
+        it.name
+        for it in pkgutil.walk_packages(newel.runtime.__path__, "newel.runtime.")
+        if not it.ispkg and it.name.rpartition(".")[2] not in ("subset", "libc", "context")
+    ],
+)
+
+
+def stages(case, only_main=False):
+    """The name of each step of the `release` tier, and the one module as that leaves it."""
+    origin = Origin.of_file(case.with_suffix(".harn"))
+    module = compiler.translate(origin).module
+    compiler.keep_exports(module, lambda it: bool(it.main) or not only_main)
+    yield "the front end", module
+    for step in pipelines.passes_for(pipelines.languages_in(module, "harn"), "release"):
+        step.apply(Context(), module)
+        yield step.name, module
+
+
+def assert_located(module, step):
+    assert [op.name for op in ops_within(module) if place_of(op) is None] == [], step
+
+
+@PROGRAMS
+def test_a_program_resumes_from_the_text_of_each_stage(case):
+    expected = engine.run(engine.load(case.with_suffix(".harn"), "interp"))
+    assert expected.output == case.read_text(encoding="utf-8")
+    last = None
+    for step, module in stages(case, only_main=True):
+        assert_located(module, step)
+        if (text := printed(module, print_debuginfo=True)) == last:
+            continue
+        last = text
+        outcome = engine.run(engine.load_source(text, "mlir", "interp"))
+        assert (outcome.output, outcome.value) == (expected.output, expected.value), step
+        assert str(outcome.trap) == str(expected.trap), step
+
+    transformed(module, "convert-core-to-llvm")
+    assert_located(module, "convert-core-to-llvm")
+    assert llvm_text(parsed(printed(module, print_debuginfo=True)), ".") == llvm_text(module, ".")
+
+
+@LIBRARIES
+def test_a_library_module_comes_back_from_text(name):
+    module = compile_library_module(import_module(name))
+    copy = parsed(printed(module))
+    assert llvm_text(transformed(copy, "convert-core-to-llvm")) == llvm_text(
+        transformed(module, "convert-core-to-llvm")
+    )
+
+
+def assert_mlir_translates(module):
+    names = [f"mlir-translate-{version}" for version in range(24, 18, -1)]
+    translate = system_program(*names, "mlir-translate")
+    transformed(module, "convert-core-to-llvm")
+    ours = f"\n{llvm_text(module)}".count("\ndefine ")
+    for generic in (False, True):
+        text = printed(module, print_generic_format=generic, print_debuginfo=True)
+        assert succeed(translate, "--mlir-to-llvmir", input=text).count("\ndefine ") == ours > 0
+
+
+@pytest.mark.system
+@PROGRAMS
+def test_mlir_translates_a_program(case):
+    *_, (_, module) = stages(case)
+    assert_mlir_translates(module)
+
+
+@pytest.mark.system
+@LIBRARIES
+def test_mlir_translates_a_library_module(name):
+    assert_mlir_translates(compile_library_module(import_module(name)))

@@ -1,0 +1,20 @@
+// RUN: %roundtrip
+
+builtin.module attributes {host.printer = "my.printer"} {
+  func.func private @writes(%n: i8, %x: f64, %bits: i64) -> (i64, i64) {
+    host.write %n : i8
+    host.write %x : f64
+    host.write %bits, %bits : i64, i64
+    host.write_text ""
+    host.write_text "na\C3\AFve \22text\22\0A"
+    host.write_text "no UTF-8: \FF"
+    func.return %bits, %bits : i64, i64
+  }
+  func.func private @start() {
+    func.return
+  }
+  host.export "writes" = @writes ["n", "x", "bits"] as "c_writes"
+  host.export "gr\C3\B6\C3\9Fe" = @writes ["\CE\B1", "x", "bits"] resume tagged
+  host.export "start" = @start [] main
+  host.export "start" = @start [] main resume
+}

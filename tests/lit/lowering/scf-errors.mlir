@@ -1,0 +1,16 @@
+// RUN: %errors -p convert-scf-to-core | filecheck %s
+
+func.func @f() {
+  // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: cannot lower `scf.execute_region`
+  scf.execute_region {
+    scf.yield
+  }
+  func.return
+}
+
+// -----
+
+%c = arith.constant true
+// CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: cannot make branches in a region that must stay one block
+scf.if %c {
+}
