@@ -13,7 +13,7 @@ from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, OpDef, traits_def
 from xdsl.passes import ModulePass
-from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolUserOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from ..dialects import check
@@ -52,8 +52,11 @@ def verify(module: ModuleOp) -> None:
 
 
 @cache
-def _without_traits(kind: type[IRDLOperation]) -> OpDef:
-    return replace(kind.get_irdl_definition(), traits=traits_def())
+def _without_slow_traits(kind: type[IRDLOperation]) -> OpDef:
+    """These search the module at each call, or climb the regions at each operand. We check both."""
+    definition, slow = kind.get_irdl_definition(), (SymbolUserOpInterface, IsolatedFromAbove)
+    kept = [trait for trait in definition.traits if not isinstance(trait, slow)]
+    return replace(definition, traits=traits_def(*kept))
 
 
 def _verify_op(op: Operation) -> None:
@@ -61,16 +64,18 @@ def _verify_op(op: Operation) -> None:
         _verify_symbols(op)
     # `Operation.verify` takes time in the square of the number of blocks, and gives no place.
     try:
-        if isinstance(op, IRDLOperation) and op.name in ("func.call", "llvm.call"):
-            # Their one trait searches the whole module for the callee, at every call.
-            _without_traits(type(op)).verify(op)
+        if isinstance(op, IRDLOperation) and op.name in ("func.func", "func.call", "llvm.call"):
+            _without_slow_traits(type(op)).verify(op)
         else:
             op.verify_()
     except VerifyException as error:
         raise error_at(op, f"`{op.name}`: {' '.join(str(error).split())}") from None
-    if isinstance(op, FuncOp) and not isinstance(op.parent_op(), ModuleOp):
-        raise error_at(op, "a function must stand at the top of a module")
-    if op.name in _CAST_WIDTHS:
+    if isinstance(op, FuncOp):
+        if not isinstance(op.parent_op(), ModuleOp):
+            raise error_at(op, "a function must stand at the top of a module")
+        if (entry := op.body.first_block) is not None:
+            _expect(op, "the entry's arguments", entry.arg_types, op.function_type.inputs.data)
+    elif op.name in _CAST_WIDTHS:
         _verify_cast(op)
     elif op.name.startswith("scf."):
         _verify_structure(op)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects.attributes import error_at
@@ -124,7 +124,9 @@ class _Writer:
             parameters = [" ".join(pair) for pair in zip(parameters, names, strict=True)]
         if type.is_variadic:
             raise Unspellable("the variadic type")
-        flags = [_function_flag(it) for it in op.passthrough or ()]
+        # xDSL's custom syntax reads the property back as an attribute.
+        listed = op.get_attr_or_prop("passthrough")
+        flags = [_function_flag(it) for it in listed] if isinstance(listed, ArrayAttr) else []
         head = (
             f"{_linkage(op)}{op.CConv.convention.data} {_returned(type.output)}"
             f" {global_name(op.sym_name.data)}({', '.join(parameters)})"

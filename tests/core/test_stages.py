@@ -43,6 +43,12 @@ def assert_located(module, step):
     assert [op.name for op in ops_within(module) if place_of(op) is None] == [], step
 
 
+@pytest.fixture(autouse=True)
+def without_garbage_collection():
+    with compiler.compiling():
+        yield
+
+
 @PROGRAMS
 def test_a_program_resumes_from_the_text_of_each_stage(case):
     expected = engine.run(engine.load(case.with_suffix(".harn"), "interp"))
@@ -53,7 +59,8 @@ def test_a_program_resumes_from_the_text_of_each_stage(case):
         if (text := printed(module, print_debuginfo=True)) == last:
             continue
         last = text
-        outcome = engine.run(engine.load_source(text, "mlir", "interp"))
+        # From a module, so that a deopt does not parse the text a second time.
+        outcome = engine.run(engine.Program(Origin("<ir>", "mlir", b"", parsed(text)), "interp"))
         assert (outcome.output, outcome.value) == (expected.output, expected.value), step
         assert str(outcome.trap) == str(expected.trap), step
 

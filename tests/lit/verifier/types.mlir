@@ -51,3 +51,11 @@ llvm.func @f(%a: i64) -> i32 {
   // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: `llvm.return`: the result must be (i32), not (i64)
   llvm.return %a : i64
 }
+
+// -----
+
+// CHECK: :[[# @LINE + 1]]:1: error: `func.func`: the entry's arguments must be (i64), not (i32)
+"func.func"() <{sym_name = "f", function_type = (i64) -> ()}> ({
+^entry(%a: i32):
+  func.return
+}) : () -> ()
