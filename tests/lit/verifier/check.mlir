@@ -69,6 +69,6 @@ func.func @f(%x: f64) {
 // -----
 
 func.func @f() {
-  // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: `check.fail`: {{.*}}#check.wrap
+  // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: Unexpected attribute #check.wrap
   check.fail #check.wrap
 }
