@@ -36,7 +36,7 @@ def global_name(name: str) -> str:
 
 def type_text(type: Attribute) -> str:
     # Hashing an attribute takes longer than spelling the commonest one.
-    return f"i{type.width.data}" if type.__class__ is IntegerType else _other_type_text(type)
+    return f"i{type.width.data}" if isinstance(type, IntegerType) else _other_type_text(type)
 
 
 @cache
@@ -61,7 +61,8 @@ def _other_type_text(type: Attribute) -> str:
 def constant_text(value: Attribute) -> str:
     match value:
         case IntegerAttr():
-            return str(value.value.data)
+            # xDSL reads `true` as Python's bool.
+            return str(int(value.value.data))
         case FloatAttr():
             return f"0x{struct.pack('>d', value.value.data).hex()}"
         case StringAttr() | BytesAttr():
