@@ -1,6 +1,7 @@
 """What becomes of each check of a program in the `release` tier."""
 
 import os
+from itertools import chain, repeat
 from typing import Literal, NamedTuple
 
 from xdsl.context import Context
@@ -17,7 +18,6 @@ from ..passes.erase_checks import EraseChecksPass
 from ..passes.guard_recursion import GuardRecursionPass
 from ..passes.prover.explanations import Explainer, kind_of_check
 from ..passes.prover.proofs import Verdict, open_failures
-from ..passes.split_contracts import BODY_SUFFIX
 from ..support.source import Place
 from . import compiler, pipelines
 from .exports import exports_of, keep_exports
@@ -80,8 +80,8 @@ class _Watcher:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._parameters = {
-            callee_name(export): [text_of(name) for name in export.parameters]
-            for export in exports_of(module)
+            user_name(callee_name(export) or ""): [text_of(name) for name in export.parameters]
+            for export in sorted(exports_of(module), key=lambda it: len(it.parameters))
         }
         self._checks: dict[Attribute, _Check] = {}
         self._reasons: dict[tuple[_Check, bool], tuple[bool, str]] = {}
@@ -106,8 +106,12 @@ class _Watcher:
         # A check is best explained in its own function, and before inlining.
         is_copy = user_name(name) != source.function or kind_of_check(op) != source.kind
         if key not in self._reasons or is_copy < self._reasons[key][0]:
-            given = self._parameters.get(name.removesuffix(BODY_SUFFIX), [])
-            names: dict[SSAValue, str] = dict(zip(entry_block(function).args, given, strict=False))
+            # An argument that the export does not name, such as the depth, is not the user's.
+            given = self._parameters.get(user_name(name))
+            arguments = entry_block(function).args if given is not None else ()
+            names: dict[SSAValue, str] = dict(
+                zip(arguments, chain(given or (), repeat("")), strict=False)
+            )
             self._reasons[key] = is_copy, Explainer(ranges, names).reason(op, verdict)
 
     def reports(self) -> list[CheckReport]:

@@ -127,6 +127,7 @@ def _deepest(graph: CallGraph, calls: dict[str, list[_Call]]) -> dict[str, float
 def _add_depth_argument(function: func.FuncOp) -> SSAValue:
     entry, type = entry_block(function), function.function_type
     depth = entry.insert_arg(i64, len(entry.args))
+    depth.name_hint = "depth"
     function.function_type = FunctionType.from_lists([*type.inputs, i64], type.outputs.data)
     if function.arg_attrs is not None:
         function.arg_attrs = ArrayAttr([*function.arg_attrs, DictionaryAttr({})])

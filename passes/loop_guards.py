@@ -1,6 +1,6 @@
 """The test, ahead of a loop, that rules out a check in every turn of it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -120,7 +120,7 @@ def _is_fixed(value: SSAValue, extremes: LoopExtremes) -> bool:
 
 
 class Guard:
-    """Builds the test ahead of one loop."""
+    """Builds the test ahead of one loop, with one op for each part that its formulas share."""
 
     def __init__(self, preheader: Block, loop: Loop) -> None:
         assert loop.header.last_op is not None
@@ -130,30 +130,33 @@ class Guard:
         self._early: dict[SSAValue, SSAValue] = dict(
             zip(loop.header.args, preheader.args, strict=True)
         )
-        self._built: dict[int, SSAValue] = {}
-        self._conditions: list[SSAValue] = []
+        self._by_formula: dict[int, SSAValue] = {}
+        self._by_meaning: dict[Hashable, SSAValue] = {}
+        self._overflows: list[SSAValue] = []
 
     def build(self, tests: Sequence[Test]) -> None:
         """End the preheader with a branch whose sides, as yet, both lead to the loop."""
+        conditions: list[SSAValue] = []
         for test in tests:
             for formula in test.fitting:
                 self._formula(formula)
-            choices = [self._all([self._order(it) for it in orders]) for orders in test.one_of]
-            self._conditions.append(
-                reduce(lambda *both: self._builder.value(arith.OrIOp, both), choices)
-            )
+            if all(test.one_of):
+                choices = [self._fold(arith.AndIOp, map(self._order, it)) for it in test.one_of]
+                conditions.append(self._fold(arith.OrIOp, choices))
             if test.condition:
-                self._conditions.append(self._ahead(test.condition))
-        start, header = self._builder.block.args, self._header
-        self._builder.branch_if(self._all(self._conditions), header, header, start, start)
+                conditions.append(self._ahead(test.condition))
+        if self._overflows:
+            conditions.append(self._builder.invert(self._fold(arith.OrIOp, self._overflows)))
+        passes = self._fold(arith.AndIOp, conditions or [self._builder.constant(1, i1)])
+        start = self._builder.block.args
+        self._builder.branch_if(passes, self._header, self._header, start, start)
 
-    def _all(self, conditions: Sequence[SSAValue]) -> SSAValue:
-        first, *rest = conditions or [self._builder.constant(1, i1)]
-        return reduce(lambda *both: self._builder.value(arith.AndIOp, both), rest, first)
+    def _fold(self, kind: type[Operation], conditions: Iterable[SSAValue]) -> SSAValue:
+        return reduce(lambda *both: self._builder.value(kind, both), dict.fromkeys(conditions))
 
     def _order(self, order: _Order) -> SSAValue:
         sides = self._formula(order.lesser), self._formula(order.greater)
-        return self._builder.compare("sle" if order.or_equal else "slt", *sides)
+        return self._once("sle" if order.or_equal else "slt", sides)
 
     def _ahead(self, value: SSAValue) -> SSAValue:
         op = value.owner
@@ -164,9 +167,18 @@ class Guard:
         return self._early.get(value, value)
 
     def _formula(self, formula: Formula) -> SSAValue:
-        if id(formula) not in self._built:
-            self._built[id(formula)] = self._evaluate(formula.operation, formula.operands)
-        return self._built[id(formula)]
+        if id(formula) not in self._by_formula:
+            operands = [
+                self._formula(it) if isinstance(it, Formula) else it for it in formula.operands
+            ]
+            self._by_formula[id(formula)] = self._once(formula.operation, operands)
+        return self._by_formula[id(formula)]
+
+    def _once(self, operation: str, operands: Sequence[Any]) -> SSAValue:
+        key = operation, *operands
+        if key not in self._by_meaning:
+            self._by_meaning[key] = self._evaluate(operation, operands)
+        return self._by_meaning[key]
 
     def _evaluate(self, operation: str, operands: Sequence[Any]) -> SSAValue:
         builder = self._builder
@@ -174,15 +186,13 @@ class Guard:
             return builder.constant(operands[0])
         if operation == "value":
             return self._ahead(operands[0])
-        values = [self._formula(operand) for operand in operands]
         if operation in _CHOOSING:
-            return builder.value(_CHOOSING[operation], values)
+            return builder.value(_CHOOSING[operation], operands)
+        if operation not in _CHECKED:
+            return builder.compare(operation, operands[0], operands[1])
+        handled, mark = {"overflow": check.HANDLE}, {check.GUARD: UnitAttr()}
         result, failed = builder.add(
-            _CHECKED[operation],
-            values,
-            (i64, i1),
-            {"overflow": check.HANDLE},
-            {check.GUARD: UnitAttr()},
+            _CHECKED[operation], operands, (i64, i1), handled, mark
         ).results
-        self._conditions.append(builder.invert(failed))
+        self._overflows.append(failed)
         return result

@@ -19,8 +19,6 @@ from .editing import erase, remove_unreachable_blocks
 from .inline import can_inline, inline_call
 from .prover.selection import is_entry_check
 
-BODY_SUFFIX = ".body"
-
 _CALL_KIND = StringAttr("call")
 _MAX_CONTRACT_SIZE = 200
 
@@ -48,7 +46,7 @@ class SplitContractsPass(ModulePass):
             and not any(
                 is_tail_call(it) and graph.in_cycle(name, to) for it, to in graph.references[name]
             )
-            and self._split(function, name + BODY_SUFFIX)
+            and self._split(function, f"{name}.body")
         }
         if not wrappers:
             return

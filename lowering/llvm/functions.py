@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...dialects import check
 from ...dialects.attributes import callee_name, error_at, symbol_reference
 from ...dialects.functions import is_private, is_tail_call
+from ...dialects.llvm import NO_MEMORY
 from ...dialects.traits import integer_width
 from ...passes.analysis.calls import CallGraph
 from ...runtime.context import OK
@@ -82,7 +83,7 @@ class FunctionRules(LlvmBuilder):
             self._outputs(self._current),
             visible=op.is_declaration or not is_private(op),
             convention=convention.name,
-            flags=["readnone"] if convention.is_pure else [],
+            flags=[NO_MEMORY] if convention.is_pure else [],
         )
         self.convert_region(op.body, new.body, isolated=True, leading=leading)
 

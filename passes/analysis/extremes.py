@@ -65,6 +65,8 @@ def _apply(name: str, a: Formula, b: Formula) -> Formula:
         return a
     if _is_zero(a) and name == "arith.addi":
         return b
+    if name == "arith.muli" and (_is_zero(a) or _is_zero(b)):
+        return _ZERO
     fits = a.is_plausible and b.is_plausible and intervals.within(typical, intervals.full(64))
     return Formula(name, (a, b), typical, fits)
 

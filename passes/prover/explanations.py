@@ -57,7 +57,7 @@ class Explainer:
         self._parameters = parameters
 
     def _name(self, value: SSAValue) -> str | None:
-        return self._parameters.get(value) or value.name_hint
+        return self._parameters.get(value, value.name_hint)
 
     def text(self, value: SSAValue, depth: int = _DEPTH, nested: bool = False) -> str:
         if (number := constant_of(value)) is not None:
