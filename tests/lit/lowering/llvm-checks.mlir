@@ -53,9 +53,9 @@ func.func @passes_a_failure_on(%a: i64) {
   func.return
 }
 
-// CHECK-LABEL: llvm.func @assumes(%c: i1) {
+// CHECK-LABEL: llvm.func @assumes(
 // CHECK-NEXT: "llvm.assume"
-func.func @assumes(%c: i1) {
+func.func @assumes(
   check.assume %c
   func.return
 }

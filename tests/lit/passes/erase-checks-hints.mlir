@@ -1,7 +1,7 @@
 // RUN: %opt %s -p 'erase-checks{hints=true}' | filecheck %s
 // RUN: %opt %s -p convert-core-to-llvm -t llvm | filecheck %s --check-prefix LLVM
 
-// LLVM: define {{.*}}@"fn.low_byte"({{.*}}) readnone
+// LLVM: define {{.*}}@"fn.low_byte"({{.*}}) memory(none)
 func.func private @low_byte(%x: i64) -> i64 {
   %mask = arith.constant 255 : i64
   %byte = arith.andi %x, %mask : i64
