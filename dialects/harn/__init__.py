@@ -45,6 +45,8 @@ FLOAT_FUNCTIONS = (
     *("exp", "ln", "log2", "log10"),
 )
 ROUNDINGS = ("floor", "ceil", "round")
+GIVE_NIL = ("min", "max", "pow", "sign", "to_int", "to_float", "sqrt", "sin", "tan")
+"""The builtins that give nil for what is not a number. The others refuse it."""
 ROLES = ("argument", "default", "binding", "bound")
 
 BUILTINS: dict[str, Attribute | None] = {
@@ -128,6 +130,9 @@ class RemOp(BinaryOp):
 @irdl_op_definition
 class PowOp(BinaryOp):
     name = "harn.pow"
+
+
+OPERATORS = {"+": AddOp, "-": SubOp, "*": MulOp, "/": DivOp, "%": RemOp, "**": PowOp}
 
 
 @irdl_op_definition

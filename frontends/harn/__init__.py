@@ -33,8 +33,10 @@ def _translate(source: Source, services: Services) -> Translation:
         if blocker:
             remarks.append(_unsupported(name, blocker))
             refusal = remarks[-1]._replace(severity="error")
-            refused.update({name: refusal} if declaration.keyword != "pipeline" else {})
-            refused.update({ENTRY_POINT: refusal} if declaration is entry else {})
+            if declaration.keyword != "pipeline":
+                refused[name] = refusal
+            if declaration is entry:
+                refused[ENTRY_POINT] = refusal
             continue
         verdict = f"`{name}` is eligible (level {instances[0].level})"
         remarks += [*_warnings(declaration), Diagnostic("note", verdict, declaration.name.place)]

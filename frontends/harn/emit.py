@@ -21,14 +21,6 @@ from .instances import Constant, Instance, Variable
 from .outline import Outline
 
 _TYPES: dict[str, Attribute] = {"int": harn.INT, "float": harn.FLOAT, "bool": harn.BOOL}
-_OPERATORS = {
-    "+": harn.AddOp,
-    "-": harn.SubOp,
-    "*": harn.MulOp,
-    "/": harn.DivOp,
-    "%": harn.RemOp,
-    "**": harn.PowOp,
-}
 _DEPTH_POLICY = {
     check.DEPTH_LIMIT: integer_attr(511),
     check.DEPTH_FAILURE: check.trap("Runtime error: Stack overflow: too many nested calls"),
@@ -317,16 +309,14 @@ class _Emitter:
                 if operator in harn.COMPARISONS:
                     return self._compare(operator, *operands, span)
                 type = harn.arithmetic_type([it.type for it in operands])
-                return ir.at(span).value(_OPERATORS[operator], operands, type)
+                return ir.at(span).value(harn.OPERATORS[operator], operands, type)
             case syntax.Unary(span, syntax.Literal(_, number)) if span.text == "-":
                 return self._constant(-number)
-            case syntax.Unary(span, operand):
-                value = self._value(operand) if span.text == "-" else self._truth(operand)
-                return (
-                    ir.at(span).value(harn.NegOp, (value,))
-                    if span.text == "-"
-                    else ir.invert(value)
-                )
+            case syntax.Unary(span, operand) if span.text == "-":
+                value = self._value(operand)
+                return ir.at(span).value(harn.NegOp, (value,))
+            case syntax.Unary(_, operand):
+                return ir.invert(self._truth(operand))
             case syntax.Call():
                 return self._call(node, is_tail=False)
             case _:

@@ -13,7 +13,17 @@ from ...support.diagnostics import SourceError, plural
 from ...support.source import Span
 from ..scopes import Scopes
 from . import syntax
-from .instances import BOOL, FLOAT, INT, Constant, Instance, Type, Variable, type_of_value
+from .instances import (
+    BOOL,
+    BUILTIN_CONSTANTS,
+    FLOAT,
+    INT,
+    Constant,
+    Instance,
+    Type,
+    Variable,
+    type_of_value,
+)
 from .outline import Declaration, Outline
 from .unsupported import Unsupported
 
@@ -97,7 +107,8 @@ class ExpressionTyper(ABC):
 
     def resolve(self, name: Span) -> Variable | Constant | None:
         """What a name that is read or assigned stands for, or `None` if that is unsupported."""
-        if name.text == "_":
+        # A constant's value is given by reading its own name, even if that is `_`.
+        if name.text == "_" and name != self.instance.function.span:
             raise SourceError("`_` can be bound but not used", name)
         if self.scopes.find(name.text) is None and self.program.outline.has_imports:
             return self.block_on(f"the imported or unknown name `{name.text}`", name)
@@ -105,6 +116,8 @@ class ExpressionTyper(ABC):
             case Variable() | Constant() as meaning:
                 return meaning
             case Declaration("const"):
+                if self.instance.function.role == "constant" and name.text in BUILTIN_CONSTANTS:
+                    return BUILTIN_CONSTANTS[name.text]
                 raise SourceError(f"`{name.text}` is used before its value is worked out", name)
             case Declaration():
                 return self.block_on("a function as a value", name)
@@ -147,27 +160,29 @@ class ExpressionTyper(ABC):
         if isinstance(meaning, Variable | Constant):
             raise SourceError(f"`{name}` is not a function", node.span)
         if not is_function and (meaning is not None or name not in harn.BUILTINS):
-            origin = (
-                "an imported function or builtin"
-                if self.program.outline.has_imports
-                else "a builtin or unknown function"
-            )
-            self.block_on(
-                f"a call of {'a function value' if meaning else origin}, `{name}`", node.span
-            )
+            self.block_on(f"a call of {self._unknown_callee(meaning)}, `{name}`", node.span)
         types = [self.operand(argument) for argument in node.arguments]
         if isinstance(meaning, Declaration) and is_function:
             return self._call_function(node, meaning, types)
-        return (
-            self._call_builtin(node, types) if meaning is None and name in harn.BUILTINS else None
-        )
+        if meaning is None and name in harn.BUILTINS:
+            return self._call_builtin(node, types)
+        return None
+
+    def _unknown_callee(self, meaning: Meaning | None) -> str:
+        if meaning:
+            return "a function value"
+        if self.program.outline.has_imports:
+            return "an imported function or builtin"
+        return "a builtin or unknown function"
 
     def _call_builtin(self, node: syntax.Call, types: list[Type | None]) -> Type | None:
         name = node.span.text
         least = harn.builtin_arity(name)
-        _require_count(node, least, max(len(types), least) if name in ("min", "max") else least)
-        for type in types if name != "to_int" else ():
-            self._number(type, node.span)
+        _require_count(node, least, len(types) + least if name in ("min", "max") else least)
+        if BOOL in types and name != "to_int":
+            if name in harn.GIVE_NIL:
+                return self.block_on(f"`{name}` of a bool, which is nil", node.span)
+            self._number(BOOL, node.span)
         fixed = harn.BUILTINS[name]
         return _BUILTIN_TYPES[fixed] if fixed else _arithmetic(types)
 

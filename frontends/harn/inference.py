@@ -1,12 +1,11 @@
 """Types a whole file: its constants in order, then every function, until nothing changes."""
 
-import math
 from collections.abc import Callable
 
 from ...support.diagnostics import SourceError, Trap
 from . import syntax
 from .expression_types import Meaning
-from .instances import FLOAT, Constant, Instance, Type, type_of_value
+from .instances import BUILTIN_CONSTANTS, Constant, Instance, Type, type_of_value
 from .outline import Declaration, Outline, parse_constant
 from .statement_types import FunctionTyper
 from .unsupported import Unsupported
@@ -15,8 +14,7 @@ MAX_INSTANCES = 256
 """Of one function. Each `float` parameter can double their number."""
 
 _PREDEFINED: dict[str, Meaning] = {
-    "pi": Constant(math.pi, FLOAT),
-    "e": Constant(math.e, FLOAT),
+    **BUILTIN_CONSTANTS,
     "argv": "the global `argv`",
     "harness": "the global `harness`",
     "_harness": "the global `harness`",

@@ -1,5 +1,6 @@
 """Functions as they are compiled: once for each list of argument types."""
 
+import math
 from typing import NamedTuple
 
 from . import syntax
@@ -21,6 +22,9 @@ INT, FLOAT, BOOL = (Type(name, name) for name in ("int", "float", "bool"))
 class Constant(NamedTuple):
     value: int | float | bool
     type: Type
+
+
+BUILTIN_CONSTANTS = {"pi": Constant(math.pi, FLOAT), "e": Constant(math.e, FLOAT)}
 
 
 def type_of_value(value: int | float | bool) -> Type:

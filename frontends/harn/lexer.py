@@ -1,7 +1,7 @@
 """Harn's tokens: all of them, since any file must be read, whatever its functions use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...support.diagnostics import SourceError
 from ...support.source import Source, Span
@@ -12,17 +12,23 @@ KEYWORDS = frozenset(
     in interface let match nil override parallel pipeline pub retry return spawn struct throw throws
     true try type var while yield""".split()  # noqa: SIM905
 )
-BINARY_OPERATORS = frozenset(
-    ("||", "&&", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%")
-)
 ASSIGNMENTS = frozenset(("=", "+=", "-=", "*=", "/=", "%="))
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 GREATEST_INT = 2**63 - 1
 
-_INFIX = BINARY_OPERATORS | {"**", "??", "|>", "?", ":", "..", "..="}
-_NO_BREAK_AFTER = _INFIX | ASSIGNMENTS | {",", "(", "{", ";", "NL"}
-_NO_BREAK_BEFORE = _INFIX - {"-"} | {")", "{", "}", "else", "=", ".", "?."}
+_INFIX = {
+    *("||", "&&", "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "**"),
+    *("??", "|>", "?", ":", "..", "..="),
+}
+_LEADING = {"if": "LEADING_IF", "match": "LEADING_MATCH"}
+"""What these words are where they start a statement, which no operator may then continue."""
+_BEFORE_STATEMENT = ("NL", ";", "{")
+_NO_BREAK_AFTER = {
+    *(*_INFIX, *ASSIGNMENTS, *_BEFORE_STATEMENT, ",", "(", "->", "|", *_LEADING.values()),
+    *("const", "fn", "for", "if", "in", "let", "match", "pipeline", "var", "while"),
+}
+_NO_BREAK_BEFORE = _INFIX - {"-"} | {")", "{", "}", "else", "in", "=", ".", "?.", "->", ","}
 
 _TOKEN = re.compile(
     r"""
@@ -35,6 +41,7 @@ _TOKEN = re.compile(
       | (?P<INT>[0-9]+)
       | (?P<NL>\n)
       | (?P<comment>/\*)
+      | (?P<TYPE_ARGUMENTS>(?<=\w)<(?:[\w ,<>]|\|(?!\|)|\?(?=[>,])){1,200}>(?=\())
       | (?P<symbol>\.\.[.=]?|[=!<>+\-*/%]=|&&|\|[|>]|\?[?.]|\*\*|->|[{}()\[\],:;.=!+\-*/%<>?|&@])
       | (?P<LONG_STRING>\"\"\")
       | (?P<STRING>")
@@ -57,7 +64,11 @@ def tokenise(span: Span) -> list[Token]:
         if token.type == "NL" and (not tokens or tokens[-1].type in _NO_BREAK_AFTER):
             continue
         if token.type in _NO_BREAK_BEFORE and tokens and tokens[-1].type == "NL":
-            tokens.pop()
+            assigns = token.type == "=" and len(tokens) > 2 and tokens[-3].type in _BEFORE_STATEMENT
+            if not assigns:
+                tokens.pop()
+        if token.type in _LEADING and tokens and tokens[-1].type in _BEFORE_STATEMENT:
+            token = token._replace(type=_LEADING[token.type])
         tokens.append(token)
     return tokens
 
@@ -73,10 +84,7 @@ def _scan(span: Span) -> Iterator[Token]:
             kind = match[kind] if match[kind] in KEYWORDS else "NAME"
         elif kind == "symbol":
             kind = match[kind]
-        elif kind == "INT" and (len(digits := match[kind].lstrip("0")), digits) > (
-            19,
-            str(GREATEST_INT),
-        ):
+        elif kind == "INT" and _is_too_large(match[kind]):
             message = f"an integer literal can be at most {GREATEST_INT}"
             raise SourceError(message, Span(source, start, position))
         elif kind == "comment":
@@ -89,6 +97,11 @@ def _scan(span: Span) -> Iterator[Token]:
         elif kind == "other":
             raise unexpected_character(source, start)
         yield Token(kind, Span(source, start, position))
+
+
+def _is_too_large(literal: str) -> bool:
+    # Python refuses to convert thousands of digits, and the first twenty already decide.
+    return int(literal.lstrip("0")[:20] or 0) > GREATEST_INT
 
 
 def _comment_end(source: Source, start: int, end: int) -> int:
@@ -148,7 +161,7 @@ def _hole(opening: Span, end: int) -> Span:
     raise SourceError("this hole is never closed", opening)
 
 
-def pair_brackets(tokens: list[Token]) -> dict[int, int]:
+def pair_brackets(tokens: Sequence[Token]) -> dict[int, int]:
     """For the index of each opening bracket, that of its closing one."""
     pairs: dict[int, int] = {}
     open_: list[int] = []

@@ -9,7 +9,7 @@ from ..grammar import Token
 from . import syntax
 from .lexer import pair_brackets, tokenise
 from .parser import parse
-from .unsupported import Unsupported
+from .unsupported import PARAMETER_TYPE, RESULT_TYPE, Unsupported
 
 SCALARS = ("int", "float", "bool")
 
@@ -54,24 +54,39 @@ class Outline:
     def parse_function(self, declaration: Declaration) -> syntax.Function:
         if declaration.keyword == "gen":
             raise Unsupported("a generator", declaration.name)
-        parameters, result = parse(declaration.head, "signature", declaration.after)
-        role, body = "function", declaration.body
+        parameters, result = self._parse_signature(declaration)
+        role, harness = "function", ""
         if declaration is self.entry_point() and _takes_harness(declaration, parameters):
             role = "pipeline" if declaration.keyword == "pipeline" else "main"
-            body = _with_print_tokens(body, parameters.pop().span.text) if parameters else body
+            harness = parameters.pop().span.text if parameters else ""
         for parameter in parameters:
             if not self.scalar_type(parameter.annotation):
-                raise Unsupported(
-                    "a parameter type that is not int, float or bool", parameter.annotation
-                )
+                raise Unsupported(PARAMETER_TYPE, parameter.annotation)
         if result and not self.scalar_type(result):
-            raise Unsupported("a result type that is not int, float or bool", result)
+            raise Unsupported(RESULT_TYPE, result)
         if declaration.keyword == "pipeline" and role != "pipeline":
             raise Unsupported("a pipeline with parameters other than the harness", declaration.name)
+        body = _with_print_tokens(declaration.body, harness) if harness else declaration.body
         block = parse(body, "block", body[-1].span)
         if role == "pipeline":
             _return_last_expression(block)
-        return syntax.Function(declaration.name, role, parameters, result, block)
+        return syntax.Function(declaration.name, role, parameters, result, block, harness)
+
+    def _parse_signature(
+        self, declaration: Declaration
+    ) -> tuple[list[syntax.Parameter], Span | None]:
+        braces = declaration.body[0], declaration.body[-1]
+        try:
+            return parse([*declaration.head, *braces], "signature", declaration.after)
+        except Unsupported as blocker:
+            # In `(a: any = nil)` the type comes first, though it is `nil` that does not parse.
+            read = [it for it in declaration.head if it.span.start < blocker.span.start]
+            for opening, colon, type in zip(read, read[2:], read[3:], strict=False):
+                is_type = opening.type in ("(", ",") and colon.type == ":"
+                is_harness = type.text == "Harness" and declaration is self.entry_point()
+                if is_type and not (is_harness or self.scalar_type(type.span)):
+                    raise Unsupported(PARAMETER_TYPE, type.span) from None
+            raise
 
 
 def parse_constant(declaration: Declaration) -> syntax.Function:
@@ -159,14 +174,15 @@ class _Reader:
             return
         elif keyword == "fn":
             kind = "gen" if tokens[index - 1].text == "gen" else "fn"
-            _add(outline.functions, self._routine(kind, index + 1))
+            self._add(outline.functions, self._routine(kind, index + 1))
         elif keyword == "pipeline":
             outline.pipelines.append(self._routine(keyword, index + 1))
             outline.others.setdefault(name.text, "a pipeline")
         elif keyword == "const":
             end = self._statement_end(index)
             rest = tokens[index + 2 : end]
-            _add(outline.constants, Declaration(keyword, name.span, rest, [], tokens[end].span))
+            constant = Declaration(keyword, name.span, rest, [], tokens[end].span)
+            self._add(outline.constants, constant)
         elif keyword in ("let", "var"):
             outline.others[name.text] = "a mutable global"
         elif keyword == "type":
@@ -197,9 +213,12 @@ class _Reader:
         tokens = self._tokens
         return tokens[index].type == "{" and tokens[index - 1].text not in _BEFORE_RECORD_TYPE
 
-
-def _add(declarations: dict[str, Declaration], new: Declaration) -> None:
-    earlier = declarations.setdefault(new.name.text, new)
-    if earlier is not new:
-        first = f"the first is on line {earlier.name.place.line}"
-        raise SourceError(f"`{new.name.text}` is defined twice", new.name, first)
+    def _add(self, declarations: dict[str, Declaration], new: Declaration) -> None:
+        name = new.name.text
+        if name == "_" and new.keyword == "const":
+            # It can be bound again and again, so each gets a key that no name can be.
+            name = str(new.name.start)
+        if earlier := self._outline.functions.get(name) or self._outline.constants.get(name):
+            first = f"the first is on line {earlier.name.place.line}"
+            raise SourceError(f"`{name}` is defined twice", new.name, first)
+        declarations[name] = new

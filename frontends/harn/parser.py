@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ...support.source import Span
-from ..grammar import Grammar, Token, UnexpectedToken
+from ..grammar import END, Grammar, Token, UnexpectedToken
 from . import syntax
 from .lexer import pair_brackets, string_parts, tokenise
+from .misfits import explain
 from .syntax import Block, Expression
-from .unsupported import Unsupported, explain
+from .unsupported import Unsupported
 
 _LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
 _PRECEDENCE = {operator: level for level, row in enumerate(_LEVELS) for operator in row}
@@ -42,6 +43,9 @@ class _TreeBuilder:
 
     def constant(self, annotation: Token | None, value: Any) -> Any:
         return _span(annotation), _bare(value)
+
+    def hole(self, expression: Any) -> Expression:
+        return _bare(expression)
 
     def block(self, *statements: syntax.Statement) -> Block:
         return list(statements)
@@ -160,8 +164,14 @@ class _TreeBuilder:
 GRAMMAR = Grammar(
     Path(__file__).with_name("harn.lark").read_text(encoding="utf-8"),
     _TreeBuilder(),
-    starts=("signature", "constant", "block", "expression"),
-    words={"NL": "the end of the line", "_NL": "the end of the line"},
+    starts=("signature", "constant", "block", "hole"),
+    words={
+        END: "nothing more",
+        "NL": "the end of the line",
+        "_NL": "the end of the line",
+        "INT": "a number",
+        "FLOAT": "a number",
+    },
     summaries={
         "LET": "a statement",
         "NOT": "an expression",
@@ -173,7 +183,7 @@ GRAMMAR = Grammar(
 def parse(tokens: list[Token], rule: str, after: Span) -> Any:
     """Raises `Unsupported`, or `SourceError` for what cannot be Harn."""
     try:
-        return _bare(GRAMMAR.parse_tokens(tokens, rule, after))
+        return GRAMMAR.parse_tokens(tokens, rule, after)
     except UnexpectedToken as error:
         raise explain(error, tokens, rule) from None
 
@@ -183,4 +193,4 @@ def _hole(hole: Span) -> Expression:
     if tokens and tokens[-1].type == "NL":
         tokens.pop()
     pair_brackets(tokens)
-    return parse(tokens, "expression", Span(hole.source, hole.end, hole.end + 1))
+    return parse(tokens, "hole", Span(hole.source, hole.end, hole.end + 1))

@@ -3,6 +3,8 @@
 It goes by the syntax alone: a `for` may always end, and a bare name covers no `match`.
 """
 
+from collections.abc import Iterator
+
 from . import syntax
 
 
@@ -21,7 +23,8 @@ def _returns(statement: syntax.Statement) -> bool:
             covers = has_default or not missing_bools(arms)
             return covers and all(always_returns(arm.body) for arm in arms)
         case syntax.While():
-            return syntax.loops_for_ever(statement) and not _breaks(statement.body)
+            breaks = any(jump.span.text == "break" for jump in jumps(statement.body))
+            return syntax.loops_for_ever(statement) and not breaks
         case syntax.Binding() | syntax.Assignment():
             return _returns(statement.value)
         case _:
@@ -34,12 +37,14 @@ def missing_bools(arms: list[syntax.Arm]) -> list[bool]:
     return [value for value in (True, False) if not any(it is value for it in covered)]
 
 
-def _breaks(node: object) -> bool:
-    """Whether a `break` in here leaves the loop around it."""
+def jumps(node: object) -> Iterator[syntax.Jump]:
+    """Each `break` and `continue` in here that belongs to a loop outside."""
     if isinstance(node, syntax.Jump):
-        return node.span.text == "break"
-    if isinstance(node, syntax.While | syntax.For):
-        return False
-    if isinstance(node, syntax.Node):
-        return _breaks(list(vars(node).values()))
-    return isinstance(node, list) and any(_breaks(child) for child in node)
+        yield node
+    elif isinstance(node, syntax.For):
+        yield from jumps([node.start, node.end])
+    elif isinstance(node, syntax.Node) and not isinstance(node, syntax.While):
+        yield from jumps(list(vars(node).values()))
+    elif isinstance(node, list):
+        for child in node:
+            yield from jumps(child)

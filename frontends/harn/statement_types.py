@@ -7,7 +7,8 @@ from ...support.source import Span
 from . import syntax
 from .expression_types import ExpressionTyper, Program, require_fit
 from .instances import BOOL, INT, Instance, Type, Variable
-from .returns import always_returns, missing_bools
+from .returns import always_returns, jumps, missing_bools
+from .unsupported import BINDING_TYPE
 
 
 class FunctionTyper(ExpressionTyper):
@@ -39,6 +40,8 @@ class FunctionTyper(ExpressionTyper):
 
     def _parameters(self) -> None:
         given, has_defaults = self.instance.arguments, False
+        if self._function.harness:
+            self.scopes.bind(self._function.harness, "the harness as a value")
         for index, parameter in enumerate(self._function.parameters):
             if has_defaults and not parameter.default:
                 raise SourceError("parameters with defaults must come last", parameter.span)
@@ -57,6 +60,8 @@ class FunctionTyper(ExpressionTyper):
         earlier = self.scopes.find_innermost(name.text)
         if isinstance(earlier, Variable) and not (earlier.mutable or mutable or name.text == "_"):
             raise SourceError(f"`{name.text}` is already bound in this scope, and immutable", name)
+        if name.text == self._function.harness:
+            self.block_on("a binding that hides the harness", name)
         variable = Variable(name.text, type, mutable, self.operand_depth)
         self.instance.meanings[node] = variable
         self.scopes.bind(name.text, variable)
@@ -72,6 +77,8 @@ class FunctionTyper(ExpressionTyper):
             case syntax.If() | syntax.Match():
                 self.choice(node, gives_value=False)
             case syntax.While():
+                if jump := next(jumps(node.condition), None):
+                    self.block_on(f"`{jump.span.text}` in the condition of a loop", jump.span)
                 self._condition(node.condition)
                 self._loop(node.body, can_finish=not syntax.loops_for_ever(node))
             case syntax.For():
@@ -93,7 +100,7 @@ class FunctionTyper(ExpressionTyper):
     def _binding(self, node: syntax.Binding) -> None:
         type = self.expression(node.value)
         if node.annotation and not self.program.outline.scalar_type(node.annotation):
-            type = self.block_on("a type that is not int, float or bool", node.annotation)
+            type = self.block_on(BINDING_TYPE, node.annotation)
         elif node.annotation:
             declared = self.annotated(node.annotation)
             require_fit(type, declared, node.value.span, f"`{node.span.text}`")

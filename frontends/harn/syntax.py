@@ -124,6 +124,8 @@ class Function(Node):
     parameters: list[Parameter]
     result: Span | None
     body: Block
+    harness: str = ""
+    """The name of an entry point's parameter, which is not among `parameters`."""
 
 
 Expression = Literal | Name | Unary | Binary | Call | If | Match

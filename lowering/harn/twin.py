@@ -32,7 +32,7 @@ _LIBRARY = {
     "sign": tagged.sign,
     "to_int": tagged.to_int,
 }
-_PASS_NIL_ON = ("min", "max", "pow", "sign", "to_int", "to_float", "sqrt", "sin", "tan")
+_SYMBOLS = {op.name: symbol for symbol, op in harn.OPERATORS.items()} | {"harn.neg": "-"}
 _ANSWERS_THAT_SATISFY = {
     "==": tagged.EQUAL,
     "!=": ~tagged.EQUAL,
@@ -46,6 +46,14 @@ _NOTHING_TO_DO = "harn.no_work"
 
 def _twin_name(name: str | None) -> str:
     return f"{name}.twin"
+
+
+def _nil_message(operation: str, position: int) -> str:
+    if operation not in harn.BUILTINS:
+        return f"Type error: Cannot apply `{_SYMBOLS[operation]}` to nil"
+    parameter = "yx"[position] if operation == "atan2" else "value"
+    types = "int | float | decimal" if operation in harn.ROUNDINGS else "int | float"
+    return f"Type error: '{operation}' parameter `{parameter}` expects {types}, got nil"
 
 
 def _is_number(type: Attribute) -> bool:
@@ -159,12 +167,11 @@ class TwinLowering(HarnLowering):
         return done.args
 
     def on_numbers(self, operation: str, *operands: Tagged) -> Converted:
-        if operation not in _PASS_NIL_ON:
-            message = f"Type error: Cannot apply `{operation.removeprefix('harn.')}` to nil"
-            for operand in operands:
-                self._refuse(NOTHING, operand, message)
+        if operation not in harn.GIVE_NIL:
+            for position, operand in enumerate(operands):
+                self._refuse(NOTHING, operand, _nil_message(operation, position))
         result = self._ignoring_nil(operation, *operands)
-        if operation in _PASS_NIL_ON and self._may_be_nil:
+        if operation in harn.GIVE_NIL and self._may_be_nil:
             fine = self._all([self.invert(self._is(NOTHING, it)) for it in operands])
             parts = zip(flatten([result]), (NOTHING, 0), strict=True)
             return [self.select(fine, part, self.constant(nil)) for part, nil in parts]
