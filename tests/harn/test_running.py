@@ -95,6 +95,8 @@ VALUES = [
     ("${steps(MAX - 2, MAX)} ${steps(3, 1)}", "3 0"),
     ("${depth(509)} ${branch(509)} ${spin(2000)}", "509 0 0"),
     ("${broken_lines(1, 3)} ${broken_lines(2, 3)} ${leading(1)}", "0 5 4"),
+    # The VM loses the 3 here, and traps.
+    ("${3 * if true { match 1 { _ -> { let z = 1 } }; 2 } else { 0 }}", "6"),
     (r"\t\"\\ \q \${1} $ {}", '\t"\\ \\q ${1} $ {}'),
 ]
 
