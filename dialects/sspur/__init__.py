@@ -5,7 +5,7 @@ calls, branches and constants come from `func`, `cf` and `arith`.
 """
 
 from abc import ABC
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, f64, i1, i64
@@ -43,7 +43,7 @@ class Overload(NamedTuple):
     output: Attribute
 
 
-RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
+RELATIONS: Sequence[str] = ("==", "!=", "<", "<=", ">", ">=")
 ROUNDINGS = ("round", "floor", "ceil", "trunc")
 _ON_TWO_INTS = Overload((INT, INT), INT)
 

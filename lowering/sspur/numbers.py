@@ -85,7 +85,7 @@ class NumberRules(Conversion):
         if base.type == f64:
             return self.math("powf", base, exponent)
         known = constant_of(exponent)
-        if known in range(_MAX_UNROLLED_EXPONENT + 1):
+        if known is not None and 0 <= known <= _MAX_UNROLLED_EXPONENT:
             result = base if known else self.constant(1)
             for _ in range(1, int(known)):
                 result = self._checked(arith.MuliOp, result, base)

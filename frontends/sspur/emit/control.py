@@ -166,9 +166,9 @@ class BodyEmitter(ExpressionEmitter):
             self.value(node.body)
             ir.jump(following)
         if ir.at(node.span).enter(following):
-            if items.last_step is not None:
+            if items.step_limit is not None:
                 again = ir.label()
-                ir.fork(items.is_before(counter, items.last_step), again, done)
+                ir.fork(items.is_before(counter, items.step_limit), again, done)
                 ir.enter(again)
             ir.write(node, ir.value(arith.AddiOp, (counter, items.step)), name)
             ir.jump(header)

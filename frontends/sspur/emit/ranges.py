@@ -16,8 +16,8 @@ class Range:
         self.start = start
         self.end = end
         self.step = step
-        self.last_step = None if constant_of(step) in (1, -1) else self._by_direction(self._limit)
-        """A counter that is not before this must not step. A step of one never passes `end`."""
+        self.step_limit = None if constant_of(step) in (1, -1) else self._by_direction(self._limit)
+        """Only a counter before this may step. A step of one needs none: it cannot pass `end`."""
 
     def is_before(self, counter: SSAValue, bound: SSAValue) -> SSAValue:
         return self._by_direction(
