@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     | (?P<symbol>:=|==|!=|<=|>=|->|=>|\*\*|\.\.|[][(){{}},:.=<>+*/%|!;&@-])""",
     re.VERBOSE,
 )
-_INDEX = re.compile("(?P<number>[0-9]+)(?P<fraction>)")
+_INDEX = re.compile("(?P<number>[0-9]{1,18})(?P<fraction>)")
 _WORD_TAIL = re.compile(r"[A-Za-z0-9_]*")
 _ESCAPE = re.compile(r"""\\(?:([nrt\\"'{}])|u\{([0-9A-Fa-f]{1,6})\})""")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}

@@ -201,6 +201,7 @@ NOT_COMPILED = {
     "fn f() = do\n  g = good": "functions as values",
     "fn f() = do\n  fn g() = ()\n  g()": "local functions",
     "fn f[T](a: T) -> T = a": "generics",
+    "type T[A] = A where _ == _\nfn f(n: T[(Int, Int)]) = ()": "generics",
     "fn f() -> Int = catch good(1) | _ => 0": "`catch`",
     "rule f(n: Int) -> Int | n > 0 => 1 | _ => 0": "rules",
     "kernel fn f(n: Int) @grid(n, 1) = ()": "kernels",

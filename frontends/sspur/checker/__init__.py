@@ -42,6 +42,8 @@ class _DefinitionChecker(BodyChecker):
             case syntax.Test(_, body):
                 self.test(body)
             case syntax.TypeDefinition(body=syntax.Node() as base, where=syntax.Clause() as where):
+                if self.generics:
+                    raise Unsupported("generics", where.span)
                 self._clause(where, "_", self.declarations.resolve(base, self.generics))
 
     def test(self, body: syntax.Node) -> None:
