@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import arith, llvm
-from xdsl.dialects.builtin import IntegerType, i1, i32
+from xdsl.dialects.builtin import IntegerType, StringAttr, i1, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import libm
 from ...dialects.attributes import error_at
 from ...dialects.builder import integer_attr
-from ...dialects.llvm import UIToFPOp
+from ...dialects.llvm import NO_MEMORY, UIToFPOp
 from ...dialects.traits import integer_width
 from ...interpreter.scalars import number_of
 from ..conversion import rule
@@ -58,7 +58,15 @@ _TOTAL_INTRINSICS = {"math.absi": "abs", "math.ctlz": "ctlz", "math.cttz": "cttz
 _WRAP_BITS = {arith.IntegerOverflowFlag.NSW: 1, arith.IntegerOverflowFlag.NUW: 2}
 
 # LLVM may not swap such a call for another formula, which could round differently.
-_LIBM_FLAGS = ("nobuiltin", "nounwind", "willreturn", "readnone")
+_LIBM_FLAGS = (*map(StringAttr, ("nobuiltin", "nounwind", "willreturn")), NO_MEMORY)
+
+_NEED_HELPERS = {f"arith.{it}" for it in ("divsi", "divui", "remsi", "remui", "sitofp", "uitofp")}
+
+
+def refuse_if_wide(op: Operation) -> None:
+    """Past 64 bits LLVM divides and converts by calls to a C compiler's own library."""
+    if any((integer_width(it.type) or 0) > 64 for it in (op.operands[0], op.results[0])):
+        raise error_at(op, f"cannot lower `{op.name}` on integers wider than 64 bits")
 
 
 class ScalarRules(LlvmBuilder):
@@ -74,6 +82,8 @@ class ScalarRules(LlvmBuilder):
 
     @rule(*SAME_MEANING)
     def same_meaning(self, op: Operation, *operands: SSAValue) -> SSAValue:
+        if op.name in _NEED_HELPERS:
+            refuse_if_wide(op)
         properties: dict[str, Attribute] = {}
         if "predicate" in op.properties:
             properties["predicate"] = op.properties["predicate"]
@@ -97,6 +107,7 @@ class ScalarRules(LlvmBuilder):
 
     @rule(arith.FPToSIOp, arith.FPToUIOp)
     def to_integer(self, op: Operation, value: SSAValue) -> Sequence[SSAValue]:
+        refuse_if_wide(op)
         type, name = self._result_type(op), op.name.removeprefix("arith.")
         return self.intrinsic(f"{name}.sat", (value,), (type,), (type, value.type))
 

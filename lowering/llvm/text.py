@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
+from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects.attributes import error_at
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
-from ...dialects.llvm import BRANCH_WEIGHTS
+from ...dialects.llvm import BRANCH_WEIGHTS, NO_MEMORY
 from ...passes.analysis.cfg import edges, reverse_postorder
 from .line_tables import LineTables, Metadata
 from .spelling import Unspellable, constant_text, global_name, type_text
@@ -90,6 +90,10 @@ class _Writer:
         }
 
     def module(self, module: ModuleOp) -> str:
+        for op in module.ops:
+            if not isinstance(op, llvm.FuncOp | llvm.GlobalOp):
+                help = "`convert-core-to-llvm` lowers the core to the `llvm` dialect"
+                raise error_at(op, f"cannot write `{op.name}` as LLVM text", help)
         parts = [self._spelled(op, self._top_level) for op in module.ops]
         return "\n".join([*parts, *self._intrinsics.values(), *self._metadata.lines, ""])
 
@@ -102,11 +106,9 @@ class _Writer:
         except Unspellable as what:
             raise error_at(op, f"cannot write {what} of `{op.name}` as LLVM text") from None
 
-    def _top_level(self, op: Operation) -> str:
+    def _top_level(self, op: llvm.FuncOp | llvm.GlobalOp) -> str:
         if isinstance(op, llvm.FuncOp):
             return self._function(op)
-        if not isinstance(op, llvm.GlobalOp):
-            raise error_at(op, f"cannot write `{op.name}` as LLVM text")
         if op.value is None:
             raise Unspellable("the initialiser")
         kind = "constant" if op.constant else "global"
@@ -122,9 +124,9 @@ class _Writer:
             parameters = [" ".join(pair) for pair in zip(parameters, names, strict=True)]
         if type.is_variadic:
             raise Unspellable("the variadic type")
-        flags = [it.data for it in op.passthrough or () if isinstance(it, StringAttr)]
-        if len(flags) != len(op.passthrough or ()) or not all(it.isidentifier() for it in flags):
-            raise Unspellable("the property `passthrough`")
+        # xDSL's custom syntax reads the property back as an attribute.
+        listed = op.get_attr_or_prop("passthrough")
+        flags = [_function_flag(it) for it in listed] if isinstance(listed, ArrayAttr) else []
         head = (
             f"{_linkage(op)}{op.CConv.convention.data} {_returned(type.output)}"
             f" {global_name(op.sym_name.data)}({', '.join(parameters)})"
@@ -252,6 +254,14 @@ def _as_operand(op: Operation) -> str | None:
             return global_name(op.global_name.string_value())
         case _:
             return None
+
+
+def _function_flag(flag: Attribute) -> str:
+    if isinstance(flag, StringAttr) and flag.data.isidentifier():
+        return flag.data
+    if flag == NO_MEMORY:
+        return "memory(none)"
+    raise Unspellable("the property `passthrough`")
 
 
 def _is_zero(value: Attribute) -> bool:
