@@ -148,6 +148,19 @@ class Builder:
     def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
         return self.value(arith.SelectOp, (condition, if_true, if_false), if_true.type)
 
+    def math(self, name: str, *operands: SSAValue) -> SSAValue:
+        """The op `math.NAME`."""
+        # Most programs need no `math` op, and the dialect is slow to import.
+        from xdsl.dialects.math import Math
+
+        return self.value(next(it for it in Math.operations if it.name == f"math.{name}"), operands)
+
+    def fits_int(self, value: SSAValue) -> SSAValue:
+        """Whether an `i64` can hold the whole part of a float."""
+        above = self.compare("oge", value, self.constant(-(2.0**63), value.type))
+        below = self.compare("olt", value, self.constant(2.0**63, value.type))
+        return self.value(arith.AndIOp, (above, below))
+
     def require(
         self, kind: str, condition: SSAValue, failure: check.Stop, *reported: SSAValue
     ) -> None:

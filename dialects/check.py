@@ -53,6 +53,8 @@ DEPTH_LIMIT = "check.depth_limit"
 """On a function: how many calls may be active once it has made one."""
 DEPTH_FAILURE = "check.depth_failure"
 """On a function: the failure for a call past that limit."""
+CALLEE_DEPTH_FAILURE = "check.callee_depth_failure"
+"""On a function: the failure for a call of it that is past the limit, in place of the caller's."""
 UNCOUNTED = "check.uncounted"
 """On a call: it adds nothing to the depth. Directly before a return, it uses no stack either."""
 
@@ -61,11 +63,13 @@ class Message(NamedTuple):
     pieces: tuple[str, ...]
     """The text. Between each two pieces stands the next of the values that the op reports."""
     exit_status: int = 1
+    shows_place: bool = True
+    """Whether a line with the op's place follows the message when the trap is reported."""
 
 
 @irdl_attr_definition
 class TrapAttr(Data[Message]):
-    """Stop the program with a message: `#check.trap<"index ", " is too big" exit 3>`."""
+    """Stop the program with a message: `#check.trap<"index ", " is too big" exit 3 unplaced>`."""
 
     name = "check.trap"
 
@@ -78,13 +82,16 @@ class TrapAttr(Data[Message]):
         with parser.in_angle_brackets():
             pieces = tuple(parser.parse_comma_separated_list(parser.Delimiter.NONE, piece))
             has_status = parser.parse_optional_keyword("exit")
-            return Message(pieces, parser.parse_integer() if has_status else 1)
+            status = parser.parse_integer() if has_status else 1
+            return Message(pieces, status, not parser.parse_optional_keyword("unplaced"))
 
     def print_parameter(self, printer: Printer) -> None:
         with printer.in_angle_brackets():
             printer.print_list(self.data.pieces, printer.print_string_literal)
             if self.data.exit_status != 1:
                 printer.print_string(f" exit {self.data.exit_status}")
+            if not self.data.shows_place:
+                printer.print_string(" unplaced")
 
     def verify(self) -> None:
         if not 1 <= self.data.exit_status <= 255:
@@ -122,8 +129,8 @@ HANDLE = HandleAttr()
 WRAP = WrapAttr()
 
 
-def trap(*pieces: str, exit_status: int = 1) -> TrapAttr:
-    return TrapAttr(Message(pieces, exit_status))
+def trap(*pieces: str, exit_status: int = 1, shows_place: bool = True) -> TrapAttr:
+    return TrapAttr(Message(pieces, exit_status, shows_place))
 
 
 def stops(failure: Attribute | None) -> bool:

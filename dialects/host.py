@@ -1,6 +1,17 @@
 """The `host` dialect: what a program offers to whoever runs it, and what it writes."""
 
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, SymbolRefAttr, UnitAttr, i64
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    FunctionType,
+    ModuleOp,
+    StringAttr,
+    SymbolRefAttr,
+    TupleType,
+    UnitAttr,
+    i64,
+)
 from xdsl.ir import Attribute, Dialect
 from xdsl.irdl import (
     IRDLOperation,
@@ -34,6 +45,15 @@ def kind_of(type: Attribute) -> int:
     return values.FLOAT if width is None else values.BOOL if width == 1 else values.INT
 
 
+def ungrouped(types: Iterable[Attribute]) -> list[Attribute]:
+    """The types that are left when all tuples are opened."""
+    return [
+        part
+        for type in types
+        for part in (ungrouped(type.types) if isinstance(type, TupleType) else [type])
+    ]
+
+
 @irdl_op_definition
 class ExportOp(IRDLOperation):
     """Lets `--call`, Python and C call a function: `host.export "add" = @add ["a", "b"]`.
@@ -44,7 +64,8 @@ class ExportOp(IRDLOperation):
     - `resume`: what runs the call again after the export without this flag has deopted.
     - `tagged`: the function's two results are the kind and the bits of one value.
 
-    With `as "name"` it is also a C function of that name.
+    With `as "name"` it is also a C function of that name. With `grouped`, `--call` and Python see
+    the scalars as tuples: `["p.0", "p.1"] grouped ["p"] (tuple<i64, f64>) -> tuple<>`.
     """
 
     name = "host.export"
@@ -55,11 +76,14 @@ class ExportOp(IRDLOperation):
     resume = opt_prop_def(UnitAttr)
     tagged = opt_prop_def(UnitAttr)
     c_name = opt_prop_def(StringAttr)
+    grouped_names = opt_prop_def(ArrayAttr[TextAttr])
+    grouped_type = opt_prop_def(FunctionType)
 
     traits = traits_def(HasParent(ModuleOp))
     assembly_format = (
         "$export_name `=` $callee $parameters (`main` $main^)? (`resume` $resume^)?"
-        " (`tagged` $tagged^)? (`as` $c_name^)? attr-dict"
+        " (`tagged` $tagged^)? (`as` $c_name^)?"
+        " (`grouped` $grouped_names^ $grouped_type)? attr-dict"
     )
 
     def verify_(self) -> None:
@@ -71,6 +95,10 @@ class ExportOp(IRDLOperation):
             self.c_name.data.isascii() and self.c_name.data.isidentifier()
         ):
             raise VerifyException("the name after `as` must be a C identifier")
+        names, type = self.grouped_names, self.grouped_type
+        counts = None if type is None else (len(type.inputs), len(type.outputs))
+        if counts != (None if names is None else (len(names), 1)):
+            raise VerifyException("`grouped` needs a type for each name, and one result")
 
     @classmethod
     def of(

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .compiler import check
     from .program import Program, call, compile_module, load, load_source, run
     from .runner import Outcome
+    from .testing import run_tests
 
 __all__ = [
     "NewelError",
@@ -26,9 +27,10 @@ __all__ = [
     "load",
     "load_source",
     "run",
+    "run_tests",
 ]
 
-_HOMES = {"build": "builds", "check": "compiler", "Outcome": "runner"}
+_HOMES = {"build": "builds", "check": "compiler", "Outcome": "runner", "run_tests": "testing"}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import StringAttr
 
 from ..dialects.host import ExportOp
 from ..frontends.language import ENTRY_POINT
-from ..support.diagnostics import Diagnostic, NewelError, RefusedError, UsageError
+from ..support.diagnostics import Diagnostic, NewelError, RefusedError, Trap, UsageError
 from . import c_header, compiler, registry
 from .backend import to_llvm
 from .exports import export_name, exports_of, keep_exports, signatures_of
@@ -27,6 +27,7 @@ def build(
     emit: Emit = "exe",
     cpu: Cpu = "baseline",
     functions: Sequence[str] = (),
+    recursion_limit: int | None = None,
 ) -> list[Diagnostic]:
     """Build a file, and give its warnings. Nothing is written unless the whole build succeeds.
 
@@ -39,7 +40,7 @@ def build(
         raise UsageError("the functions to export must be a list of names, none of them empty")
     if functions and emit == "exe":
         raise UsageError("an executable exports no functions; it runs the entry point")
-    origin = Origin.of_file(path)
+    origin = Origin.of_file(path).limited_to(recursion_limit)
     if not os.path.basename(output) or os.path.isdir(output):
         raise UsageError(f"the output must be a file, not the folder `{os.fspath(output)}`")
     output = Path(output)
@@ -93,7 +94,7 @@ def _check_destinations(source: Path, output: Path, header: Path | None) -> None
 def _names_to_build(
     origin: Origin,
     exports: Sequence[ExportOp],
-    refused: Mapping[str, Diagnostic],
+    refused: Mapping[str, Diagnostic | Trap],
     emit: Emit,
     functions: Sequence[str],
 ) -> list[str]:

@@ -13,12 +13,14 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.attributes import error_at
+from ..dialects.builder import integer_attr
+from ..dialects.check import DEPTH_LIMIT
 from ..dialects.functions import functions_of
 from ..dialects.host import printer_of
 from ..frontends.language import ENTRY_POINT, Translation
 from ..passes.analysis.calls import CallGraph
 from ..runtime import subset
-from ..support.diagnostics import Diagnostic, NewelError, SourceError
+from ..support.diagnostics import Diagnostic, NewelError, SourceError, UsageError
 from ..support.source import Source
 from . import fingerprints, pipelines, registry
 from .cache import cached
@@ -93,12 +95,21 @@ def compiling(origin: Origin | None = None) -> Iterator[None]:
 
 def translate(origin: Origin) -> Translation:
     if origin.module is not None:
-        return Translation(origin.module.clone())
-    return registry.language(origin.language).translate(source_of(origin), _Services(origin))
+        translation = Translation(origin.module.clone())
+    else:
+        language = registry.language(origin.language)
+        make = language.translate_tests if origin.testing else language.translate
+        if make is None:
+            raise UsageError(f"the language of `.{origin.language}` files has no tests")
+        translation = make(source_of(origin), _Services(origin))
+    if origin.recursion_limit is not None:
+        for function in functions_of(translation.module).values():
+            function.attributes[DEPTH_LIMIT] = integer_attr(origin.recursion_limit)
+    return translation
 
 
 def check(path: str | os.PathLike[str]) -> list[Diagnostic]:
-    """A file's warnings and notes. Raises `SourceError` if the program is not valid."""
+    """What a file's language remarks on. Raises `SourceError` if the program is not valid."""
     origin = Origin.of_file(path)
     with compiling(origin):
         return list(translate(origin).remarks)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, TupleType
+from xdsl.ir import Attribute
 
 from ..dialects.attributes import callee_name, text_of
 from ..dialects.host import ExportOp
@@ -11,7 +12,7 @@ from ..passes.analysis.calls import CallGraph
 from ..passes.analysis.cfg import has_cycle
 from ..passes.dce import remove_dead_functions
 from ..passes.editing import erase
-from .units import Signature
+from .units import Shape, Signature
 
 
 def export_name(export: ExportOp) -> str:
@@ -43,17 +44,27 @@ def may_run_long(graph: CallGraph) -> set[str]:
 def signatures_of(module: ModuleOp) -> list[Signature]:
     graph = CallGraph(module)
     writing, looping = graph.writers(), may_run_long(graph)
-    return [
-        Signature(
+    signatures: list[Signature] = []
+    for export in exports_of(module):
+        callee = callee_name(export) or ""
+        type, grouped = graph.functions[callee].function_type, export.grouped_type
+        names = export.parameters if export.grouped_names is None else export.grouped_names
+        shapes = map(_shape, (grouped or type).inputs)
+        signature = Signature(
             export_name(export),
-            tuple(text_of(parameter) for parameter in export.parameters),
-            tuple(map(str, graph.functions[callee].function_type.inputs)),
-            tuple(map(str, graph.functions[callee].function_type.outputs)),
+            tuple(map(text_of, export.parameters)),
+            tuple(map(str, type.inputs)),
+            tuple(map(str, type.outputs)),
             bool(export.tagged),
             callee in writing,
             callee in looping,
             export.entry_symbol(),
+            dict(zip(map(text_of, names), shapes, strict=True)),
+            _shape(*grouped.outputs) if grouped else None,
         )
-        for export in exports_of(module)
-        for callee in [callee_name(export) or ""]
-    ]
+        signatures.append(signature)
+    return signatures
+
+
+def _shape(type: Attribute) -> Shape:
+    return tuple(map(_shape, type.types)) if isinstance(type, TupleType) else str(type)

@@ -50,7 +50,7 @@ class Function:
     def outcome(self, /, *arguments: Any, **named: Any) -> Outcome:
         signatures = self._runner.signatures(EVERYTHING, self._name)
         signature = slots.choose(signatures, len(arguments) + len(named))
-        rest = signature.parameters[len(arguments) :]
+        rest = list(signature.arguments)[len(arguments) :]
         if named.keys() != set(rest):
             needed, got = (", ".join(f"`{it}`" for it in names) for names in (rest, named))
             raise slots.ArgumentError(f"`{signature}` needs {needed} by name here, not {got}")
@@ -101,14 +101,14 @@ def bind(runner: Runner, name: str, reopen: tuple[Any, ...]) -> Callable[..., An
             layout.types[kind] = id(type)
     binding = Binding(layout)
     binding.function, binding.held, binding.reopen = function, held, reopen
-    required = min((len(it.inputs) for it in signatures), default=0)
+    required = min((len(it.arguments) for it in signatures), default=0)
     doc = f"{_text_signature(longest, required)}\n--\n\nCompiled by Newel." if longest else ""
     return _new_builtin(ctypes.addressof(_definition(name, doc)), binding, None)
 
 
 def _text_signature(longest: Signature, required: int) -> str:
     """What `inspect.signature` parses. It takes only ASCII names that are not Python's keywords."""
-    names = longest.parameters
+    names = longest.arguments
     readable = all(it.isascii() and it.isidentifier() and not iskeyword(it) for it in names)
     shown = [
         (name if readable else f"arg{index}") + ("=..." if index >= required else "")
@@ -120,6 +120,7 @@ def _text_signature(longest: Signature, required: int) -> str:
 def _is_plain(signature: Signature) -> bool:
     return (
         not signature.writes
+        and signature.grouped_result is None
         and len(signature.outputs) == 1
         and len(signature.inputs) <= cpython.MAX_ARGUMENTS
         and set(signature.inputs) <= {"i64", "f64", "i1"}

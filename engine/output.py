@@ -8,6 +8,7 @@ from ..runtime import buffer, traps
 from ..runtime.subset import symbol
 from ..support.diagnostics import NewelError, Trap
 from . import jit
+from .units import Shape
 
 
 def _call(function: Callable[..., Any] | str, record: Any, *words: int | bytes) -> int:
@@ -35,10 +36,22 @@ def write_value(output: Any, printer: str, kind: int, bits: int) -> None:
     _call(printer, output, kind, bits)
 
 
-def write_line(output: Any, printer: str, values: Sequence[tuple[int, int]]) -> None:
-    for index, (kind, bits) in enumerate(values, 1):
+def write_result(
+    output: Any, printer: str, values: Sequence[tuple[int, int]], shape: Shape | None
+) -> None:
+    """Write a line of values, each a kind and its bits. Without a shape, spaces divide them."""
+    if shape is None and not values:
+        return
+    template = " ".join("_" * len(values)) if shape is None else _template(shape)
+    *leads, end = f"{template}\n".split("_")
+    for lead, (kind, bits) in zip(leads, values, strict=True):
+        write_text(output, lead)
         write_value(output, printer, kind, bits)
-        write_text(output, "\n" if index == len(values) else " ")
+    write_text(output, end)
+
+
+def _template(shape: Shape) -> str:
+    return "_" if isinstance(shape, str) else f"({', '.join(map(_template, shape))})"
 
 
 def close(output: Any) -> str:
@@ -60,4 +73,5 @@ def trap_of(context: Any, printer: str) -> Trap:
         return close(room)
 
     message = text(traps.write_message, jit.address_of(printer))
-    return Trap(message, text(traps.write_place), _call(traps.exit_status, context))
+    status, shows_place = _call(traps.exit_status, context), _call(traps.shows_place, context)
+    return Trap(message, text(traps.write_place), status, bool(shows_place))

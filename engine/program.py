@@ -44,17 +44,23 @@ def _reopen(origin: Origin, tier: Tier) -> Program:
     return Program(origin, tier)
 
 
-def load(path: str | os.PathLike[str], tier: Tier = "release") -> Program:
+def load(
+    path: str | os.PathLike[str], tier: Tier = "release", recursion_limit: int | None = None
+) -> Program:
     """Compile a file. Its extension picks the language."""
-    return Program(Origin.of_file(path), tier)
+    return Program(Origin.of_file(path).limited_to(recursion_limit), tier)
 
 
 def load_source(
-    text: str, language: str, tier: Tier = "release", name: str = "<string>"
+    text: str,
+    language: str,
+    tier: Tier = "release",
+    name: str = "<string>",
+    recursion_limit: int | None = None,
 ) -> Program:
     """Compile text in the language that has this file extension. Errors call it `name`."""
     data = text.encode(errors="surrogatepass")
-    return Program(Origin(name, language.removeprefix("."), data), tier)
+    return Program(Origin(name, language.removeprefix("."), data).limited_to(recursion_limit), tier)
 
 
 def compile_module(module: "ModuleOp", tier: Tier = "release") -> Program:

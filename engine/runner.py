@@ -68,10 +68,10 @@ class Runner:
 
             return compile_unit(*request).as_data()
 
-        name, language, data, module = self.origin
+        name, language, data, module, *options = self.origin
         if module is None:
             compiler = fingerprints.of_newel(), machine_code.describe("native")
-            key = name, language, digest(data), request[1:], compiler
+            key = name, language, digest(data), options, request[1:], compiler
             unit = Unit.from_data(cached(key, make, _has_current_plugins))
         else:
             unit = Unit.from_data(make())
@@ -124,12 +124,14 @@ class Runner:
             kinds = results[:1] if signature.tagged else map(slots.kind_of, signature.outputs)
             tagged = list(zip(kinds, results[signature.tagged :], strict=False))
             if status == OK and show_result:
-                output.write_line(context.output, unit.printer, tagged)
+                output.write_result(context.output, unit.printer, tagged, signature.grouped_result)
         finally:
             text = output.close(context.output)
         if status != OK:
             return Outcome(None, deopted, text, output.trap_of(context, unit.printer))
         values = tuple(slots.from_bits(kind, bits) for kind, bits in tagged)
+        if signature.grouped_result:
+            return Outcome(slots.grouped(signature.grouped_result, iter(values)), deopted, text)
         return Outcome(values[0] if len(values) == 1 else values or None, deopted, text)
 
     def _resume(

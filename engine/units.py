@@ -29,6 +29,10 @@ class Origin(NamedTuple):
     data: bytes
     module: Any = None
     """The program as IR, if it never was text."""
+    recursion_limit: int | None = None
+    """How many calls may be active, in place of the language's own limit."""
+    testing: bool = False
+    """Whether the exports are to be the program's tests."""
 
     @staticmethod
     def of_file(path: str | os.PathLike[str]) -> "Origin":
@@ -39,6 +43,11 @@ class Origin(NamedTuple):
         except OSError as error:
             raise NewelError(f"cannot read {name}: {error.strerror}") from None
 
+    def limited_to(self, calls: int | None) -> "Origin":
+        if calls is not None and not (type(calls) is int and 0 < calls < 2**63):
+            raise UsageError(f"the recursion limit must be from 1 to 2**63 - 1, not {calls!r}")
+        return self._replace(recursion_limit=calls)
+
 
 class Selection(NamedTuple):
     """The exports that one unit holds."""
@@ -46,6 +55,10 @@ class Selection(NamedTuple):
     name: str | None
     """A function's name, "" for the entry point, or `None` for all of them."""
     resume: bool = False
+
+
+Shape = str | tuple["Shape", ...]
+"""A scalar's type, or a tuple of shapes. Each scalar has a slot of its own."""
 
 
 class Signature(NamedTuple):
@@ -60,9 +73,12 @@ class Signature(NamedTuple):
     writes: bool
     may_run_long: bool
     symbol: str
+    arguments: dict[str, Shape]
+    """The parameters as a caller gives them, which may group the slots into tuples."""
+    grouped_result: Shape | None
 
     def __str__(self) -> str:
-        return f"{self.name}({', '.join(self.parameters)})"
+        return f"{self.name}({', '.join(self.arguments)})"
 
 
 class Unit(NamedTuple):

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
-from ..support.diagnostics import Diagnostic
+from ..support.diagnostics import Diagnostic, Trap
 from ..support.source import Source
 
 ENTRY_POINT = ""
@@ -33,8 +33,8 @@ class Translation(NamedTuple):
     module: ModuleOp
     """Its `host.export` ops say what can be run."""
     remarks: Sequence[Diagnostic] = ()
-    """Warnings, which every command shows, and notes, which `newel check` shows."""
-    refused: Mapping[str, Diagnostic] = {}
+    """Warnings, which every command shows, and notes and errors, which `newel check` shows."""
+    refused: Mapping[str, Diagnostic | Trap] = {}
     """The error to give for each function that is valid, but that cannot be compiled."""
 
 
@@ -51,3 +51,5 @@ class Language(NamedTuple):
     """The passes that take these dialects to the core, in order."""
     c_prefix: str = "newel_"
     """What the name of an exported C function begins with."""
+    translate_tests: Callable[[Source, Services], Translation] | None = None
+    """Exports each test, in order, as a function of no arguments. A trap is why it fails."""

@@ -1,7 +1,7 @@
 """Nested scopes of names."""
 
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Generic, TypeVar
@@ -10,6 +10,12 @@ from ..support.diagnostics import SourceError
 from ..support.source import Span
 
 T = TypeVar("T")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The help for a name that is unknown, if a known one is near it."""
+    similar = get_close_matches(name, list(known), n=1, cutoff=0.7)
+    return f"did you mean `{similar[0]}`?" if similar else ""
 
 
 class Scopes(Generic[T]):
@@ -37,11 +43,13 @@ class Scopes(Generic[T]):
         """The meaning of a name that the current scope itself has bound."""
         return self._names.maps[0].get(name)
 
+    def names(self) -> list[str]:
+        return list(self._names)
+
     def resolve(self, name: Span) -> T:
         """The meaning of the name that is written at `name`, which must have one."""
         meaning = self.find(name.text)
         if meaning is None:
-            similar = get_close_matches(name.text, self._names, n=1, cutoff=0.7)
-            hint = f"did you mean `{similar[0]}`?" if similar else ""
+            hint = suggestion(name.text, self.names())
             raise SourceError(f"`{name.text}` is not defined here", name, help=hint)
         return meaning

@@ -11,7 +11,7 @@ def encode_site(op: check.CheckOp, trap: check.TrapAttr) -> bytes:
     first, *rest = trap.data.pieces
     site = bytearray([trap.data.exit_status])
     site += str(place_of(op) or "").encode(errors="replace")
-    site.append(SITE_END)
+    site.append(SITE_END if trap.data.shows_place else SITE_HOLE)
     site += first.encode()
     for value, piece in zip(op.reported(), rest, strict=False):
         site += bytes([SITE_HOLE, kind_of(value.type)]) + piece.encode()

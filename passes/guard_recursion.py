@@ -45,6 +45,7 @@ class GuardRecursionPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
         policies = {name: self._take_policy(it) for name, it in graph.functions.items()}
+        as_callee = {name: _take_callee_failure(it) for name, it in graph.functions.items()}
         calls = {name: _calls_in(graph, name) for name in graph.functions}
         deepest = _deepest(graph, calls)
         at_risk = {
@@ -62,10 +63,11 @@ class GuardRecursionPass(ModulePass):
         for name in (name for name in graph.functions if name in counting):
             depth = _add_depth_argument(graph.functions[name])
             limit, failure = policies[name]
-            properties = {"limit": integer_attr(limit), "failure": failure}
             for call, callee, counts in calls[name]:
                 inner = depth
                 if counts and (name in at_risk or callee in counting):
+                    failing = as_callee[callee] or failure
+                    properties = {"limit": integer_attr(limit), "failure": failing}
                     inner = Builder.ahead_of(call).value(check.DepthOp, [depth], i64, properties)
                 if callee in counting:
                     call.operands = [*call.operands, inner]
@@ -90,6 +92,13 @@ class GuardRecursionPass(ModulePass):
         if not (isinstance(limit, int) and 0 < limit < 2**63 and check.stops(failure)):
             raise error_at(function, "a depth policy is a positive limit, and a trap or a deopt")
         return limit, failure
+
+
+def _take_callee_failure(function: func.FuncOp) -> Attribute | None:
+    failure = function.attributes.pop(check.CALLEE_DEPTH_FAILURE, None)
+    if failure is not None and not check.stops(failure):
+        raise error_at(function, f"`{check.CALLEE_DEPTH_FAILURE}` must be a trap or a deopt")
+    return failure
 
 
 _Call = tuple[Operation, str, bool]

@@ -20,7 +20,7 @@ from ..dialects import check
 from ..dialects.attributes import callee_name, error_at
 from ..dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
 from ..dialects.functions import is_private
-from ..dialects.host import PRINTER, ExportOp
+from ..dialects.host import PRINTER, ExportOp, ungrouped
 from ..dialects.traits import has_trait, integer_width
 from .analysis.cfg import Dominators, ops_within
 
@@ -224,6 +224,9 @@ def _verify_use_of_function(op: Operation, callee: FuncOp) -> None:
         _expect(op, "the results", op.result_types, [*flag, *outputs])
     elif len(op.parameters) != len(inputs):
         raise error_at(op, "`host.export` must name each of the function's parameters")
+    elif op.grouped_type is not None:
+        _expect(op, "the grouped parameters", ungrouped(op.grouped_type.inputs), inputs)
+        _expect(op, "the grouped results", ungrouped(op.grouped_type.outputs), outputs)
     elif op.tagged:
         _expect(op, "the function's results", outputs, [i64, i64])
     elif op.main and (inputs or outputs not in ((), (i32,), (i64,))):

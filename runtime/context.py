@@ -10,10 +10,11 @@ OK = 0
 TRAPPED = 1
 DEOPTED = 2
 
-MAX_TRAP_VALUES = 8
+MAX_TRAP_VALUES = 32
 
 # A trap site is: its exit status, its place, SITE_END, its message, SITE_END. In the message,
-# SITE_HOLE and a kind stand for the next trap value. UTF-8 text holds neither marker.
+# SITE_HOLE and a kind stand for the next trap value. UTF-8 text holds neither marker. A place
+# that reports leave out ends in SITE_HOLE.
 SITE_HOLE = 0xFE
 SITE_END = 0xFF
 

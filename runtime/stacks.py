@@ -2,8 +2,9 @@
 
 from . import libc
 from .context import SITE_END, TRAPPED, Context, Entry
-from .subset import Ptr, Struct, data, null, stack, stack_array
+from .subset import U8, Ptr, Struct, address, data, null, stack, stack_array
 
+_GUARD_SIZE = 1 << 16
 _NO_STACK = bytes([1, SITE_END, *b"out of memory: no room for the call stack", SITE_END])
 
 
@@ -25,19 +26,31 @@ def call_on_stack(
     call.arguments = arguments
     call.results = results
 
+    # A deep limit can ask for more than all memory. Only the pages that are used must exist.
+    room = libc.mmap(null(), size, libc.READ_AND_WRITE, libc.MAP_UNRESERVED_STACK, -1, 0)
+    finished = False
+    if address(room) != libc.MAP_FAILED:
+        libc.mprotect(room, _GUARD_SIZE, libc.NO_ACCESS)
+        finished = _run_in_thread(call, room, size)
+        libc.munmap(room, size)
+    if not finished:
+        context.trap_site = data(_NO_STACK)
+        return TRAPPED
+    return call.status
+
+
+def _run_in_thread(call: _Call, room: Ptr[U8], size: int) -> bool:
     thread = stack_array(int, 1)
     attributes = stack_array(int, libc.THREAD_ATTRIBUTE_WORDS)
     libc.pthread_attr_init(attributes)
     started = (
-        libc.pthread_attr_setstacksize(attributes, size) == 0
+        libc.pthread_attr_setstack(attributes, room, size) == 0
         and libc.pthread_create(thread, attributes, _run, call) == 0
     )
     libc.pthread_attr_destroy(attributes)
-    if not started:
-        context.trap_site = data(_NO_STACK)
-        return TRAPPED
-    libc.pthread_join(thread[0], null())
-    return call.status
+    if started:
+        libc.pthread_join(thread[0], null())
+    return started
 
 
 def _run(call: _Call) -> object:

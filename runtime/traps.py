@@ -27,10 +27,15 @@ def write_place(buffer: Buffer, context: Context) -> None:
     write(buffer, _place(context))
 
 
+def shows_place(context: Context) -> int:
+    size = len(_place(context))
+    return int(size != 0 and context.trap_site[size + 1] == SITE_END)
+
+
 def write_report(buffer: Buffer, context: Context, printer: Printer) -> None:
     """Write what a program that ends with this trap tells its user."""
     write_message(buffer, context, printer)
-    if len(_place(context)) != 0:
+    if shows_place(context) != 0:
         write(buffer, b"\n  at ")
         write_place(buffer, context)
     write(buffer, b"\n")

@@ -103,11 +103,14 @@ def plural(count: int, noun: str) -> str:
 class Trap(NewelError):
     """The program stopped itself, as its language says it must. Its text is the language's."""
 
-    def __init__(self, message: str, place: str = "", exit_status: int = 1) -> None:
+    def __init__(
+        self, message: str, place: str = "", exit_status: int = 1, shows_place: bool = True
+    ) -> None:
         super().__init__(message, place, exit_status)
         self.message = message
         self.place = place
         self.exit_status = exit_status
+        self._report = f"{message}\n  at {place}" if place and shows_place else message
 
     def __str__(self) -> str:
-        return f"{self.message}\n  at {self.place}" if self.place else self.message
+        return self._report

@@ -4,6 +4,9 @@ import tempfile
 import pytest
 from harness import TIERS
 
+from newel.tools import driver
+from newel.tools.process import status_of
+
 
 def pytest_configure(config):
     # One fresh cache for the run. Workers inherit it, and so share the compiled library.
@@ -16,3 +19,15 @@ def pytest_configure(config):
 @pytest.fixture(params=TIERS)
 def tier(request):
     return request.param
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    """The `newel` command in this process. It gives the exit status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = status_of(lambda: driver.execute([str(word) for word in words]))
+        return status, *capfd.readouterr()
+
+    return run

@@ -30,19 +30,19 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="newel", description="Check, run and build programs.")
+    parser = _Parser(prog="newel", description="Check, run, test and build programs.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     run = commands.add_parser(
         "run",
         help="run a program's entry point, or one function",
-        usage="%(prog)s FILE [--call NAME [ARG ...]] [--tier TIER] [--verify]",
+        usage="%(prog)s FILE [--call NAME [ARG ...]] [--tier TIER] [--verify]"
+        " [--recursion-limit N]",
     )
     run.add_argument("file", metavar="FILE", nargs="?", help="its extension picks the language")
     run.add_argument(
         "--call", metavar="NAME", help="call it with the ARGs that follow, and print its result"
     )
-    run.add_argument("--tier", choices=TIERS, default="release", help="default: %(default)s")
     run.add_argument(
         "--verify", action="store_true", help="also run the interpreter, and fail if the two differ"
     )
@@ -51,6 +51,11 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", help="report errors, and what can be compiled")
     check.add_argument("files", metavar="FILE", nargs="+")
     check.set_defaults(action=_check)
+
+    test = commands.add_parser("test", help="run a program's own tests")
+    test.add_argument("file", metavar="FILE")
+    test.add_argument("--full", action="store_true", help="also list the tests that pass")
+    test.set_defaults(action=_test)
 
     build = commands.add_parser("build", help="write an executable, an object or a library")
     build.add_argument("file", metavar="FILE")
@@ -65,6 +70,12 @@ def _parser() -> argparse.ArgumentParser:
         help="export only this function; may be repeated",
     )
     build.set_defaults(action=_build)
+
+    for it in (run, test):
+        it.add_argument("--tier", choices=TIERS, default="release", help="default: %(default)s")
+    for it in (run, test, build):
+        help = "how many calls may be active; default: the language's own limit"
+        it.add_argument("--recursion-limit", metavar="N", type=int, help=help)
     return parser
 
 
@@ -101,7 +112,8 @@ def _run(options: argparse.Namespace) -> int:
         raise UsageError("`--call` needs the name of a function")
     if options.verify and options.tier == "interp":
         raise UsageError("`--verify` compares a native tier with the interpreter")
-    origin, selection = Origin.of_file(options.file), Selection(options.call or "")
+    origin = Origin.of_file(options.file).limited_to(options.recursion_limit)
+    selection = Selection(options.call or "")
     runner = Runner(origin, options.tier, options.verify)
     for warning in runner.code(selection).unit.warnings:
         report(warning)
@@ -149,16 +161,33 @@ def _check(options: argparse.Namespace) -> int:
         try:
             for remark in check(path):
                 report(remark)
+                status = max(status, int(remark.severity == "error"))
         except NewelError as error:
             report(error)
             status = max(status, error.exit_status)
     return status
 
 
+def _test(options: argparse.Namespace) -> int:
+    from ..engine.testing import Suite
+
+    suite = Suite(options.file, options.tier, options.recursion_limit)
+    for warning in suite.unit.warnings:
+        report(warning)
+    failed = 0
+    for name, failure in suite:
+        failed += failure is not None
+        if failure is not None or options.full:
+            print(f"pass  {name}" if failure is None else f"FAIL  {name}: {failure}", flush=True)
+    print(f"{len(suite.unit.signatures) - failed} passed, {failed} failed", flush=True)
+    return int(failed > 0)
+
+
 def _build(options: argparse.Namespace) -> int:
     from ..engine import build
 
-    for warning in build(options.file, options.output, options.emit, options.cpu, options.export):
+    choices = options.emit, options.cpu, options.export, options.recursion_limit
+    for warning in build(options.file, options.output, *choices):
         report(warning)
     return 0
 

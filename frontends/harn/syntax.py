@@ -2,21 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal as OneOf
-from typing import dataclass_transform
 
 from ...support.source import Span
-
-
-@dataclass_transform(eq_default=False)
-class Node:
-    """Nodes are told apart by identity, so that later stages can keep facts about each."""
-
-    def __init_subclass__(cls) -> None:
-        # With a docstring and no `repr`, making a dataclass takes a fifth of the time.
-        cls.__doc__ = cls.__doc__ or cls.__name__
-        dataclass(eq=False, repr=False)(cls)
+from ..nodes import Node
 
 
 class Literal(Node):

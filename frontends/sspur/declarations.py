@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from ...support.diagnostics import SourceError, plural
 from ...support.source import Span
+from ..scopes import suggestion
 from . import syntax, types
-from .errors import Unsupported, error, suggestion
+from .errors import Unsupported, error
 from .types import Effect, Named, Type
 
 Generics = Mapping[str, Type]

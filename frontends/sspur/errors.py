@@ -1,8 +1,5 @@
 """Diagnostics, each of which begins with one of SSPUR's stable codes."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
 from ...support.diagnostics import Diagnostic, SourceError
 from ...support.source import Span
 
@@ -28,8 +25,3 @@ class Unsupported(SourceError):
         refusal = Unsupported(f"`{callee}`", call, self.reason.removeprefix("E_UNSUPPORTED: "))
         refusal.reason = self.reason
         return refusal
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    similar = get_close_matches(name, list(known), n=1, cutoff=0.7)
-    return f"did you mean `{similar[0]}`?" if similar else ""

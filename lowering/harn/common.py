@@ -9,7 +9,6 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import check, harn
 from ...dialects.attributes import text_of
-from ...runtime.harn.tagged import INT_LIMIT
 from ...runtime.values import INFINITY
 from ..conversion import Conversion, Converted, rule
 
@@ -71,11 +70,7 @@ class HarnLowering(Conversion, ABC):
                 return self._math(operation, *operands)
 
     def _math(self, operation: str, *operands: SSAValue) -> SSAValue:
-        # Most programs need no `math` op, and the dialect is slow to import.
-        from xdsl.dialects.math import Math
-
-        name = f"math.{_MATH_NAMES.get(operation, operation)}"
-        return self.value(next(it for it in Math.operations if it.name == name), operands)
+        return self.math(_MATH_NAMES.get(operation, operation), *operands)
 
     def rounded(self, rounding: str, value: SSAValue) -> SSAValue:
         not_finite = self.stop("Runtime error: cannot convert non-finite float to int")
@@ -88,11 +83,6 @@ class HarnLowering(Conversion, ABC):
     def is_finite(self, value: SSAValue) -> SSAValue:
         difference = self.value(arith.SubfOp, (value, value))
         return self.compare("ord", difference, difference)
-
-    def fits_int(self, value: SSAValue) -> SSAValue:
-        above = self.compare("oge", value, self.constant(-INT_LIMIT, f64))
-        below = self.compare("olt", value, self.constant(INT_LIMIT, f64))
-        return self.value(arith.AndIOp, (above, below))
 
     def require_nonzero(self, divisor: SSAValue) -> None:
         self.require("division", self.compare("une", divisor, self.constant(0, f64)), ZERO_DIVISOR)

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import f64, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects import check, harn, host
-from ...runtime import libc
+from ...runtime import integers, libc
 from ...runtime.harn import powers
 from ..conversion import rule
 from .common import ZERO_DIVISOR, HarnLowering
@@ -95,7 +95,7 @@ class FastLowering(HarnLowering):
             case "abs":
                 return self.value(arith.MaxSIOp, (value, self._negated(value)))
             case "pow":
-                exact, promoted = self.call_library(powers.int_power, operands, i64, i1)
+                exact, promoted = self.call_library(integers.int_power, operands, i64, i1)
                 self.require("overflow", self.invert(promoted), check.DEOPT)
                 return exact
             case "sign":

@@ -28,7 +28,8 @@ class _Lowering(NumberRules):
     def function(self, op: func.FuncOp) -> func.FuncOp:
         new = super().function(op)
         new.attributes.setdefault(check.DEPTH_LIMIT, integer_attr(_RECURSION_LIMIT))
-        new.attributes[check.DEPTH_FAILURE] = self.trap(f"stack overflow in {op.sym_name.data}")
+        failure = self.trap(f"stack overflow in {op.sym_name.data}")
+        new.attributes[check.CALLEE_DEPTH_FAILURE] = failure
         return new
 
     @rule(sspur.RequireOp)

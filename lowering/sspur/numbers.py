@@ -6,8 +6,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects import check, sspur
 from ...passes.editing import constant_of
-from ...runtime import libc
-from ...runtime.harn import powers
+from ...runtime import integers, libc
 from ...runtime.sspur import clock, numbers
 from ...runtime.subset import LEAST_INT
 from ...runtime.values import INFINITY
@@ -49,18 +48,13 @@ class NumberRules(Conversion):
         self._zero_divisor = self.trap("division by zero")
 
     def trap(self, first: str, *rest: str) -> check.TrapAttr:
-        return check.trap(self._prefix + first, *rest)
+        return check.trap(self._prefix + first, *rest, shows_place=False)
 
     def _checked(self, kind: type[Operation], *operands: SSAValue) -> SSAValue:
         policy = {check.OVERFLOW: self._overflow}
         if kind in (arith.DivSIOp, arith.RemSIOp):
             policy[check.ZERO_DIVISOR] = self._zero_divisor
         return self.value(kind, operands, attributes=policy)
-
-    def math(self, name: str, *operands: SSAValue) -> SSAValue:
-        from xdsl.dialects.math import Math
-
-        return self.value(next(it for it in Math.operations if it.name == f"math.{name}"), operands)
 
     @rule(*_OPERATORS)
     def operator(self, op: sspur.BinaryOp, *operands: SSAValue) -> SSAValue:
@@ -95,7 +89,7 @@ class NumberRules(Conversion):
             fits = self.compare("slt", exponent, self.constant(_WIDTH - 1))
             self.require("overflow", fits, self._overflow)
             return self.value(arith.ShLIOp, (self.constant(1), exponent))
-        result, overflowed = self.call_library(powers.int_power, (base, exponent), i64, i1)
+        result, overflowed = self.call_library(integers.int_power, (base, exponent), i64, i1)
         self.require("overflow", self.invert(overflowed), self._overflow)
         return result
 
@@ -196,8 +190,3 @@ class NumberRules(Conversion):
                 return self.value(arith.FPToSIOp, (whole,), i64)
             case _:
                 return None
-
-    def fits_int(self, value: SSAValue) -> SSAValue:
-        above = self.compare("oge", value, self.constant(LEAST_INT, f64))
-        below = self.compare("olt", value, self.constant(-LEAST_INT, f64))
-        return self.value(arith.AndIOp, (above, below))

@@ -5,6 +5,7 @@ know the place of a trap.
 """
 
 from .. import libc
+from ..integers import int_power
 from ..subset import (
     LEAST_INT,
     bits_float,
@@ -21,7 +22,7 @@ from ..subset import (
     remainder,
 )
 from ..values import FLOAT, INT, NOTHING, Value
-from .powers import float_power, int_power
+from .powers import float_power
 
 INT_LIMIT = float(2**63)
 """A float converts to an int if it lies from `-INT_LIMIT` up to, not including, this."""

@@ -1,9 +1,8 @@
 """Values as SSPUR prints them."""
 
 from ..buffer import Buffer, write
-from ..digits import MAX_DIGITS, shortest, unsigned_digits
-from ..subset import U8, bits_float, magnitude, stack_array
-from ..values import FLOAT, INFINITY, Value, write_int, write_positional, write_value
+from ..subset import bits_float, magnitude
+from ..values import FLOAT, INFINITY, Value, write_int, write_mantissa, write_value
 
 
 def write_sspur_value(buffer: Buffer, value: Value) -> None:
@@ -13,14 +12,7 @@ def write_sspur_value(buffer: Buffer, value: Value) -> None:
     elif number != number:
         write(buffer, b"NaN")
     else:
-        decimal = shortest(number, True)
-        write(buffer, b"-" if value.bits < 0 else b"")
-        digits = unsigned_digits(decimal.digits, stack_array(U8, MAX_DIGITS))
-        scale = len(digits) + decimal.exponent - 1
-        if scale >= -4 and scale < 16:
-            write_positional(buffer, digits, decimal.exponent)
-            write(buffer, b".0" if decimal.exponent >= 0 else b"")
-        else:
-            write_positional(buffer, digits, 1 - len(digits))
+        scale = write_mantissa(buffer, number, True)
+        if scale != 0:
             write(buffer, b"e")
             write_int(buffer, scale)

@@ -9,20 +9,6 @@ import pytest
 from harness import BIN, MAX, MIN, SCORE, execute, newel, write
 from samples import ENDLESS, KIT, KIT_PRINTS, KIT_TRAP
 
-from newel.tools import driver
-from newel.tools.process import status_of
-
-
-@pytest.fixture
-def command(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        status = status_of(lambda: driver.execute([str(word) for word in words]))
-        return status, *capfd.readouterr()
-
-    return run
-
 
 def words(line):
     return [KIT if word == "KIT" else "" if word == "''" else word for word in line.split()]
@@ -278,3 +264,23 @@ def test_ctrl_c_stops_a_native_loop(tmp_path):
             first = terminal.readline()
         process.send_signal(signal.SIGINT)
         assert (*ending(process), first) == (-signal.SIGINT, b"", b"started\r\n")
+
+
+@pytest.mark.parametrize("limit", ["0", "-1", "many", str(2**63)])
+def test_recursion_limit_must_be_a_count(command, limit):
+    status, _, error = command("run", KIT, "--recursion-limit", limit)
+    assert status == 2 and "limit" in error
+
+
+def test_recursion_limit_replaces_the_languages_own(command):
+    call = "run", KIT, "--tier", "dev", "--call", "depth", 2000
+    assert "Stack overflow" in command(*call)[2]
+    assert command(*call, "--recursion-limit", 3000) == (0, "2000\n", "")
+
+
+def test_a_language_may_have_no_tests(command):
+    assert command("test", KIT) == (
+        2,
+        "",
+        "newel: error: the language of `.harn` files has no tests\n",
+    )

@@ -6,7 +6,7 @@ import re
 import struct
 
 import pytest
-from harness import ROOT, execute, newel, write
+from harness import ROOT, execute, write
 from sspur_programs import PREFIX, load, outcome
 
 from newel import engine
@@ -44,11 +44,6 @@ test returning = mixed(0) == 2
 """
 
 
-def result_of(*words):
-    result = newel(*words)
-    return result.returncode, result.stdout, result.stderr
-
-
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -57,22 +52,22 @@ def result_of(*words):
         ("fn main() -> Int = 7", (0, "", "")),
     ],
 )
-def test_entry_point(text, expected, tmp_path):
+def test_entry_point(command, text, expected, tmp_path):
     path = write(tmp_path, "a.ssp", text)
-    assert result_of("run", path, "--tier", "dev") == expected
-    assert result_of("build", path, "-o", tmp_path / "a") == expected
+    assert command("run", path, "--tier", "dev") == expected
+    assert command("build", path, "-o", tmp_path / "a") == expected
 
 
-def test_tuples_on_the_command_line(tmp_path):
+def test_tuples_on_the_command_line(command, tmp_path):
     call = "run", write(tmp_path, "a.ssp", TUPLES), "--tier", "dev", "--call"
-    assert result_of(*call, "turn", "(-1, ( 1e16,true ))", "()")[1] == "((true, 1e16), -1, ())\n"
-    assert result_of(*call, "nothing") == (0, "()\n", "")
+    assert command(*call, "turn", "(-1, ( 1e16,true ))", "()")[1] == "((true, 1e16), -1, ())\n"
+    assert command(*call, "nothing") == (0, "()\n", "")
     for wrong, complaint in [
         ("(1, 2)", "`p.1` of `turn` must be a tuple of 2 items"),
         ("(1, (2.0, true)", "`p` of `turn` must be a tuple of 2 items"),
         ("(1, (x, true))", "`p.1.0` of `turn` must be a float"),
     ]:
-        status, _, error = result_of(*call, "turn", wrong, "()")
+        status, _, error = command(*call, "turn", wrong, "()")
         assert status == 2 and complaint in error
 
 
@@ -111,21 +106,21 @@ def test_reasons(tmp_path, tier):
     ]
 
 
-def test_passes_are_listed_only_in_full():
+def test_passes_are_listed_only_in_full(command):
     example = ROOT / "examples" / "sspur" / "roots.ssp"
     summary = "3 passed, 0 failed\n"
-    assert result_of("test", example) == (0, summary, "")
+    assert command("test", example) == (0, summary, "")
     listed = "pass  root.ex1\npass  root.ex2\npass  squares_leave_nothing\n"
-    assert result_of("test", example, "--full") == (0, listed + summary, "")
-    assert result_of("run", example)[1] == "10 = 3^2 + 1\n45 = 6^2 + 9\n80 = 8^2 + 16\n"
+    assert command("test", example, "--full") == (0, listed + summary, "")
+    assert command("run", example)[1] == "10 = 3^2 + 1\n45 = 6^2 + 9\n80 = 8^2 + 16\n"
 
 
-def test_file_without_tests(tmp_path):
-    assert result_of("test", write(tmp_path, "a.ssp", "")) == (0, "0 passed, 0 failed\n", "")
+def test_file_without_tests(command, tmp_path):
+    assert command("test", write(tmp_path, "a.ssp", "")) == (0, "0 passed, 0 failed\n", "")
 
 
-def test_check_reports_a_refused_test(tmp_path):
-    status, _, error = result_of("check", write(tmp_path, "a.ssp", "test t = [1].len == 1"))
+def test_check_reports_a_refused_test(command, tmp_path):
+    status, _, error = command("check", write(tmp_path, "a.ssp", "test t = [1].len == 1"))
     assert status == 1 and "E_UNSUPPORTED" in error
 
 
@@ -137,12 +132,12 @@ def test_limit_names_the_function_being_entered(limit, expected, tier):
     assert outcome(load(RECURSION, tier, recursion_limit=limit).down, 4) == expected
 
 
-def test_limit_on_the_command_line(tmp_path):
+def test_limit_on_the_command_line(command, tmp_path):
     path, trapped = write(tmp_path, "a.ssp", RECURSION), f"{PREFIX}stack overflow in leaf\n"
-    assert result_of("run", path, "--recursion-limit", 11) == (0, "4\n", "")
-    assert result_of("run", path, "--recursion-limit", 10) == (1, "", trapped)
-    assert result_of("test", path, "--recursion-limit", 10)[1].startswith("FAIL  deep: stack over")
-    newel("build", path, "-o", tmp_path / "a", "--recursion-limit", 10)
+    assert command("run", path, "--recursion-limit", 11) == (0, "4\n", "")
+    assert command("run", path, "--recursion-limit", 10) == (1, "", trapped)
+    assert command("test", path, "--recursion-limit", 10)[1].startswith("FAIL  deep: stack over")
+    command("build", path, "-o", tmp_path / "a", "--recursion-limit", 10)
     assert execute(tmp_path / "a").stderr == trapped
 
 
@@ -167,11 +162,10 @@ def test_wide_values_in_messages():
         wide(33)
 
 
-def test_commands_of_the_guide(tmp_path):
+def test_commands_of_the_guide(command, tmp_path):
     guide = (ROOT / "docs" / "sspur.md").read_text(encoding="utf-8")
     write(tmp_path, "split.ssp", guide.split("```")[1])
     rows = re.findall(r"^\| `newel (.*?)` \| `(.*)` \|$", guide, re.MULTILINE)
     assert rows
-    for command, expected in rows:
-        result = newel(*command.split(), cwd=tmp_path)
-        assert result.stdout + result.stderr == f"{expected}\n"
+    for line, expected in rows:
+        assert "".join(command(*line.split())[1:]) == f"{expected}\n"

@@ -36,23 +36,21 @@ def calls_in(case):
     return re.findall(r"^// call: (.*) => (trap )?(.*)", text_of(case), re.MULTILINE)
 
 
-def assert_ran_as_expected(result, case):
-    error = case.with_suffix(".err")
-    assert result.stdout == text_of(case.with_suffix(".out"))
-    assert (result.returncode, result.stderr) == (
-        (1, text_of(error)) if error.exists() else (0, "")
-    )
+def expected_run(case):
+    error, output = case.with_suffix(".err"), text_of(case.with_suffix(".out"))
+    return (1, output, text_of(error)) if error.exists() else (0, output, "")
 
 
 @cases("scalar_*.ssp")
-def test_program(case, tier):
-    assert_ran_as_expected(newel("run", case, "--tier", tier), case)
+def test_program(command, case, tier):
+    assert command("run", case, "--tier", tier) == expected_run(case)
 
 
 @cases("scalar_*.ssp")
 def test_program_as_executable(case, tmp_path):
     engine.build(case, tmp_path / "program")
-    assert_ran_as_expected(execute(tmp_path / "program"), case)
+    result = execute(tmp_path / "program")
+    assert (result.returncode, result.stdout, result.stderr) == expected_run(case)
 
 
 @cases("scalar_*.ssp", calls_in)
@@ -80,13 +78,13 @@ def test_valid_program_parses_and_has_no_fault(case):
 
 
 @cases("bad_*.ssp")
-def test_refused(case):
+def test_refused(command, case):
     code, line = re.match(r"// error: (\w+) (\d+)", text_of(case)).groups()
     if case.stem not in SCALAR_ERRORS:
         code, line = "E_UNSUPPORTED", r"\d+"
-    result = newel("check", case)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert re.match(rf"{re.escape(str(case))}:{line}:\d+: error: {code}: ", result.stderr)
+    status, output, error = command("check", case)
+    assert (status, output) == (1, "")
+    assert re.match(rf"{re.escape(str(case))}:{line}:\d+: error: {code}: ", error)
 
 
 @pytest.mark.parametrize("name", TRIPPED)

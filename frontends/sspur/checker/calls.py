@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from ....support.diagnostics import SourceError, plural
 from ....support.source import Span
+from ...scopes import suggestion
 from .. import syntax, types
-from ..errors import Unsupported, error, suggestion
+from ..errors import Unsupported, error
 from ..facts import Variable
 from ..types import Type, show
 from . import builtins
@@ -33,7 +34,7 @@ class CallChecker(Context, ABC):
     def _unknown_name(self, name: Span) -> SourceError:
         if name.text in builtins.UNSUPPORTED_GLOBALS:
             return Unsupported(builtins.UNSUPPORTED_GLOBALS[name.text], name)
-        known = [*self.scopes._names, *self.declarations.functions, *builtins.GLOBALS]
+        known = [*self.scopes.names(), *self.declarations.functions, *builtins.GLOBALS]
         help = suggestion(name.text, known)
         return error("E_UNKNOWN_NAME", f"`{name.text}` is not defined here", name, help)
 

@@ -1,20 +1,20 @@
 """From a checked program to the `sspur` dialect."""
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, UnitAttr
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, ModuleOp, TupleType, UnitAttr
+from xdsl.ir import Operation, TypeAttribute
 
 from ....dialects import check, host, sspur
-from ....dialects.attributes import symbol_name
+from ....dialects.attributes import symbol_name, text_attr
 from ....dialects.builder import Builder
 from ....dialects.functions import entry_block, new_function
 from ....support.source import Span
-from .. import syntax
+from .. import syntax, types
 from ..declarations import Declarations
 from ..errors import Unsupported
 from ..facts import Facts
 from .functions import FunctionEmitter
-from .values import parts_of
+from .values import SCALAR_TYPES, parts_of
 
 
 class ModuleEmitter:
@@ -51,7 +51,13 @@ class ModuleEmitter:
         for function, op in self._functions.items():
             parameters = [self._facts.variables[it] for it in function.parameters]
             names = [path for it in parameters for path, _ in parts_of(it.type, it.name)]
-            ops.append(_export(function.span.text, op, names))
+            export = _export(function.span.text, op, names)
+            inputs = [_grouped(parameter.type) for parameter in parameters]
+            result = _grouped(self._declarations.signature(function).result)
+            if any(isinstance(type, TupleType) for type in (*inputs, result)):
+                export.grouped_names = ArrayAttr([text_attr(it.name) for it in parameters])
+                export.grouped_type = FunctionType.from_lists(inputs, [result])
+            ops.append(export)
             if function.span.text == "main" and not parameters:
                 entry = _entry_point(op)
                 ops += entry, _export("main", entry, [], main=True)
@@ -83,7 +89,13 @@ class ModuleEmitter:
         return op
 
 
-def _export(name: str, op: func.FuncOp, parameters: list[str], main: bool = False) -> Operation:
+def _grouped(type: types.Type) -> TypeAttribute:
+    if isinstance(type, types.Tuple):
+        return TupleType(tuple(map(_grouped, type.items)))
+    return SCALAR_TYPES[type]
+
+
+def _export(name: str, op: func.FuncOp, parameters: list[str], main: bool = False) -> host.ExportOp:
     export = host.ExportOp.of(name, op.sym_name.data, parameters, main)
     export.location = op.location
     return export

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue, TypeAttribute
 
 from ....dialects import sspur
 from .. import types
@@ -11,7 +11,7 @@ Value = SSAValue | tuple["Value", ...]
 Text = list[str | Value]
 """A string, as the pieces that are written one after the other."""
 
-SCALAR_TYPES: dict[types.Type, Attribute] = {
+SCALAR_TYPES: dict[types.Type, TypeAttribute] = {
     types.INT: sspur.INT,
     types.F64: sspur.F64,
     types.BOOL: sspur.BOOL,

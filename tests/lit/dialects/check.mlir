@@ -18,7 +18,7 @@ builtin.module {
     func.return
   }
   func.func @conditions(%ok: i1, %i: i64, %x: f64) {
-    check.bounds %i, %i else #check.trap<"index ", " of ", ""> : i64
+    check.bounds %i, %i else #check.trap<"index ", " of ", "" unplaced> : i64
     %0 = check.bounds %i, %i else #check.handle : i64, i1
     check.require "pre" %ok else #check.deopt
     check.require "post" %ok else #check.trap<"got ", " and ", "">(%i, %x : i64, f64)

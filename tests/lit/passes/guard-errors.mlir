@@ -36,3 +36,10 @@ func.func @f() attributes {check.depth_limit = 9223372036854775808 : i128} { fun
 
 // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: a depth policy is a positive limit, and a trap or a deopt
 func.func @f() attributes {check.depth_failure = #check.wrap} { func.return }
+
+// -----
+
+// CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: `check.callee_depth_failure` must be a trap or a deopt
+func.func @f() attributes {check.callee_depth_failure = #check.wrap} {
+  func.return
+}

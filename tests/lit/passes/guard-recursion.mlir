@@ -57,3 +57,16 @@ func.func private @too_deep() attributes {check.depth_limit = 1} {
 func.func private @leaf() {
   func.return
 }
+
+// CHECK-LABEL: @callee_can_name_the_failure(%depth: i64)
+// CHECK-NEXT: check.depth %depth limit 1 else #check.trap<"entering named">
+// CHECK-NEXT: func.call @named()
+// CHECK-NEXT: check.depth %depth limit 1 else #check.deopt
+func.func private @callee_can_name_the_failure() attributes {check.depth_limit = 1, check.depth_failure = #check.deopt} {
+  func.call @named() : () -> ()
+  func.call @leaf() : () -> ()
+  func.return
+}
+func.func private @named() attributes {check.callee_depth_failure = #check.trap<"entering named">} {
+  func.return
+}

@@ -16,7 +16,7 @@ func.func @f() {
 
 func.func @f() {
   // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: a trap's message holds at most {{[0-9]+}} values
-  check.fail #check.trap<"", "", "", "", "", "", "", "", "", "", "", "">
+  check.fail #check.trap<"", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "">
 }
 
 // -----

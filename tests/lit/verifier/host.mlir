@@ -103,3 +103,21 @@ host.export "g" = @f [] as "c"
 
 // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: `host.printer` must be a string
 builtin.module attributes {host.printer = 3} {}
+
+// -----
+
+func.func @f() { func.return }
+// CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: `host.export`: `grouped` needs a type for each name, and one result
+host.export "f" = @f [] grouped ["p"] () -> tuple<>
+
+// -----
+
+func.func @f() { func.return }
+// CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: {{.*}}the grouped parameters
+host.export "f" = @f [] grouped ["p"] (tuple<i64>) -> tuple<>
+
+// -----
+
+func.func @f() { func.return }
+// CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: {{.*}}the grouped results
+host.export "f" = @f [] grouped [] () -> tuple<i64>
