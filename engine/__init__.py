@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .program import Program, call, compile_module, load, load_source, run
     from .proofs import CheckReport, prove
     from .runner import Outcome
+    from .testing import run_tests
 
 __all__ = [
     "CheckReport",
@@ -29,6 +30,7 @@ __all__ = [
     "load_source",
     "prove",
     "run",
+    "run_tests",
 ]
 
 _HOMES = {
@@ -37,6 +39,7 @@ _HOMES = {
     "Outcome": "runner",
     "prove": "proofs",
     "CheckReport": "proofs",
+    "run_tests": "testing",
 }
 
 

@@ -107,7 +107,9 @@ class Grammar:
             return feed(Token(END, after), True)
         except lark.UnexpectedToken as error:
             token = tokens[index] if index < len(tokens) else Token(END, after)
-            raise UnexpectedToken(self._complaint(token, error.expected), token, index) from None
+            raise UnexpectedToken(
+                self._complaint(token, error.expected or {END}), token, index
+            ) from None
 
     def _complaint(self, token: Token, expected: set[str]) -> str:
         shown = token.text.strip().partition("\n")[0][:_MAX_QUOTED]
