@@ -158,6 +158,9 @@ def require_definitions(module: ModuleOp, c_functions: bool) -> None:
     for name, function in functions_of(module).items():
         if function.is_declaration and (c_functions or "." in name) and not _is_defined(name):
             raise error_at(function, f"@{name} is declared, but defined nowhere")
+    printer = printer_of(module)
+    if "." not in printer or not _is_defined(printer):
+        raise error_at(module, f"the printer `{printer}` is not a function of a run-time module")
 
 
 def _is_defined(symbol: str) -> bool:

@@ -54,10 +54,10 @@ def test_call(command, line, printed):
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("run missing.harn", 1, "cannot read missing.harn: No such file or directory"),
-        ("check missing.harn", 1, "cannot read missing.harn"),
-        ("build missing.harn -o out", 1, "cannot read missing.harn"),
-        ("run .", 1, "cannot read .: Is a directory"),
+        ("run missing.harn", 2, "cannot read missing.harn: No such file or directory"),
+        ("check missing.harn", 2, "cannot read missing.harn"),
+        ("build missing.harn -o out", 2, "cannot read missing.harn"),
+        ("run .", 2, "cannot read .: Is a directory"),
         ("run notes.txt", 2, "no language is installed for `.txt` files; there are .harn"),
         ("check notes", 2, "no language is installed for files without an extension"),
         ("run KIT --call ad", 2, "has no function `ad`; it has `add`"),

@@ -329,3 +329,8 @@ def test_a_signature_with_names_that_python_cannot_read():
     program = engine.load_source("fn f(lambda: int, b: int) -> int { return lambda - b }", "harn")
     assert str(inspect.signature(program.f)) == "(arg0, arg1, /)"
     assert program.f(**{"lambda": 3, "b": 1}) == 2
+
+
+def test_an_unknown_printer_is_an_error(tier):
+    with pytest.raises(engine.SourceError, match="the printer `nope` is not a function"):
+        engine.load_source('builtin.module attributes {host.printer = "nope"} {}', "mlir", tier)
