@@ -36,8 +36,8 @@ def write_value(output: Any, printer: str, kind: int, bits: int) -> None:
     _call(printer, output, kind, bits)
 
 
-def write_result(
-    output: Any, printer: str, values: Sequence[tuple[int, int]], shape: Shape | None
+def write_line(
+    output: Any, printer: str, values: Sequence[tuple[int, int]], shape: Shape | None = None
 ) -> None:
     """Write a line of values, each a kind and its bits. Without a shape, spaces divide them."""
     if shape is None and not values:

@@ -124,7 +124,7 @@ class Runner:
             kinds = results[:1] if signature.tagged else map(slots.kind_of, signature.outputs)
             tagged = list(zip(kinds, results[signature.tagged :], strict=False))
             if status == OK and show_result:
-                output.write_result(context.output, unit.printer, tagged, signature.grouped_result)
+                output.write_line(context.output, unit.printer, tagged, signature.grouped_result)
         finally:
             text = output.close(context.output)
         if status != OK:
