@@ -9,9 +9,10 @@ from newel.dialects.check import Check
 from newel.dialects.harn import Harn
 from newel.dialects.host import Host
 from newel.dialects.raw import Raw
+from newel.dialects.sspur import Sspur
 
 SUITE = ROOT / "tests" / "lit"
-FILES = sorted(it for it in SUITE.glob("*/*") if it.suffix in (".mlir", ".harn", ".test"))
+FILES = sorted(it for it in SUITE.glob("*/*") if it.suffix in (".mlir", ".harn", ".ssp", ".test"))
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda it: str(it.relative_to(SUITE)))
@@ -20,7 +21,7 @@ def test_file(file, tmp_path):
     assert "PASS: Newel" in report
 
 
-@pytest.mark.parametrize("dialect", [Check, Harn, Host, Raw], ids=lambda it: it.name)
+@pytest.mark.parametrize("dialect", [Check, Harn, Host, Raw, Sspur], ids=lambda it: it.name)
 def test_every_op_and_attribute_has_a_round_trip(dialect):
     text = (SUITE / "dialects" / f"{dialect.name}.mlir").read_text(encoding="utf-8")
     names = {it.name for it in (*dialect.operations, *dialect.attributes)}
