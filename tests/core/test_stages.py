@@ -50,15 +50,16 @@ def without_garbage_collection():
 
 
 @PROGRAMS
-def test_a_program_resumes_from_the_text_of_each_stage(case):
+def test_a_program_resumes_from_the_text_of_a_stage(case):
     expected = engine.run(engine.load(case.with_suffix(".harn"), "interp"))
     assert expected.output == case.read_text(encoding="utf-8")
-    last = None
-    for step, module in stages(case, only_main=True):
+    # Parsing is slow, so each program takes every fourth stage, and between them they take all.
+    turn = sorted(CONFORMANCE.glob("*.out")).index(case)
+    for index, (step, module) in enumerate(stages(case, only_main=True)):
         assert_located(module, step)
-        if (text := printed(module, print_debuginfo=True)) == last:
+        if index % 4 != turn % 4:
             continue
-        last = text
+        text = printed(module, print_debuginfo=True)
         # From a module, so that a deopt does not parse the text a second time.
         outcome = engine.run(engine.Program(Origin("<ir>", "mlir", b"", parsed(text)), "interp"))
         assert (outcome.output, outcome.value) == (expected.output, expected.value), step

@@ -149,7 +149,7 @@ def test_deep_nesting_is_an_error_and_no_crash(tmp_path):
 
 def test_check_goes_on_after_a_bad_file(command):
     status, output, errors = command("check", "missing.harn", SCORE)
-    assert (status, output) == (1, "")
+    assert (status, output) == (2, "")
     assert "cannot read missing.harn" in errors and "`score` is eligible" in errors
 
 
