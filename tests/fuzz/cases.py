@@ -14,8 +14,8 @@ _RENDERERS = {"mlir": render_core.Core, "harn": render_source.Harn, "ssp": rende
 LANGUAGES = tuple(_RENDERERS)
 
 _TRIES_PER_INPUT = 3
-_SIZES = (50, 60, 70, 70, 80, 80, 90, 160)
-"""Limits on the nodes of a program. Many small programs find more than a few large ones."""
+_SIZES = {60: 6, 80: 10, 100: 5, 150: 2, 250: 1}
+"""Limits on a program's nodes, with weights. Many small programs find more than a few large ones."""
 
 
 class Case(NamedTuple):
@@ -32,10 +32,10 @@ class Case(NamedTuple):
 def generate(language, seed, count):
     """A program with `count` different inputs, each of which it finishes or stops on quickly."""
     random = Random(f"{language} {seed}")
-    size = random.choice(_SIZES)
+    (size,) = random.choices(list(_SIZES), list(_SIZES.values()))
     while True:
         generator, seen = Generator(random, language), {}
-        draft = generator.program()
+        draft = generator.program(extra=size // 120)
         if sum(1 for _ in model.walk(draft)) > size:
             continue
         inputs = _usable_inputs(draft, generator, count, seen)

@@ -25,7 +25,8 @@ class Generator(Shapes):
         super().__init__(random, language, width)
         self._edges = [self.edge() for _ in range(8)]
 
-    def program(self):
+    def program(self, extra):
+        """`extra` is how many more shapes than usual the entry function has."""
         functions = []
         for index in range(self.pick(0, 0, 1, 1, 1, 1, 2)):
             recurs = self.chance(0.4)
@@ -36,7 +37,7 @@ class Generator(Shapes):
             self.callees += group
         self._entry = self.signature(model.ENTRY, recurs=False)
         size = self.pick(0, 0, 1, 2) if functions else self.pick(1, 1, 2, 3)
-        functions.append(self.function(self._entry, size))
+        functions.append(self.function(self._entry, size + extra))
         depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
         program = model.Program(self.language, tuple(functions), self.width, depth_limit)
         return model.rebuilt(program)
@@ -135,7 +136,7 @@ class Generator(Shapes):
         )
         rest = [self.pick(it, self.integer(1)) if it.type == INT else it for it in others]
         call = model.Call(signature.name, (smaller, *rest))
-        if signature.results == 1 and self.chance(0.25):
+        if signature.results == 1 and self.chance(0.5 if self.language == "harn" else 0.15):
             return [base, model.If(compare(">", first, self.pick(0, 1)), (model.Return((call,)),))]
         inner = [self.declare() for _ in range(signature.results)]
         checks = self.probe(inner[0], self.pick(None, first)) if self.chance(0.4) else []

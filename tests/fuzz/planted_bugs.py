@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 from newel.dialects import check
-from newel.passes import loop_guards, narrow
+from newel.passes import erasure, loop_guards, narrow
 from newel.passes.analysis import bits, floats, intervals, ranges, recurrences, summaries
 from newel.passes.analysis.relations import Relations
 from newel.passes.prover import induction, terms
@@ -82,6 +82,11 @@ def one_bit_too_many_known(low_bits, value, mask):
 @_bug(summaries, "_within")
 def recursive_summary_unchecked(within, *given):
     return True
+
+
+@_bug(erasure, "erase_failures")
+def nuw_without_signs(erase_failures, op, proved, audit, never_negative=False):
+    return erase_failures(op, proved, audit, never_negative=True)
 
 
 @_bug(narrow, "_fits")

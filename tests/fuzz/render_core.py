@@ -172,7 +172,8 @@ class Core:
             case model.Jump(word):
                 self.jump(self.loops[-1][word])
             case model.Return(values) if self.exit:
-                self.scope.update(zip(self.exit.variables, map(self.value, values), strict=True))
+                results = [self.value(it) for it in values]
+                self.scope.update(zip(self.exit.variables, results, strict=True))
                 self.jump(self.exit)
             case model.Return(values):
                 self.leave([self.value(it) for it in values])

@@ -1,5 +1,6 @@
 """Newel as the generator drives it. No other file of the package knows the engine."""
 
+import operator
 import re
 from collections import Counter
 from functools import cache
@@ -20,6 +21,7 @@ from newel.engine.units import TIERS as TIERS
 from newel.engine.units import Origin, Selection
 from newel.interpreter.checks import Stopped
 from newel.interpreter.machine import Interpreter
+from newel.interpreter.scalars import UndefinedBehaviour
 from newel.passes.prover.proofs import Prover
 from newel.passes.verify import verify
 
@@ -27,6 +29,9 @@ from .evaluator import shown
 from .model import ENTRY
 
 _FLOAT = re.compile(r"-?(\d+(\.\d+)?e[-+]?\d+|\d+\.\d+|\bNaN\b|\bnan\b|\binf\b)")
+
+
+_EXACT = {"arith.addi": operator.add, "arith.subi": operator.sub, "arith.muli": operator.mul}
 
 
 class Ending(NamedTuple):
@@ -72,13 +77,36 @@ def fingerprint(module):
     ]
 
 
+class _StrictInterpreter(Interpreter):
+    """Holds arithmetic to its `nsw` and `nuw`, which LLVM would only sometimes punish."""
+
+    def _meaning(self, op):
+        compute, promised = super()._meaning(op), op.properties.get("overflowFlags")
+        if not promised or not promised.data or op.name not in _EXACT:
+            return compute
+        exact, flags = _EXACT[op.name], {it.value for it in promised.data}
+        mask = (1 << integer_width(op.results[0].type)) - 1
+
+        def kept(a, b):
+            result = compute(a, b)
+            if ("nsw" in flags and result != exact(a, b)) or (
+                "nuw" in flags and result & mask != exact(a & mask, b & mask)
+            ):
+                raise UndefinedBehaviour(
+                    f"`{op.name}` of {a} and {b} wraps, but has {sorted(flags)}"
+                )
+            return result
+
+        return kept
+
+
 class Interpretation:
     """Runs a module as it is now, up to a deopt at most."""
 
     def __init__(self, module, verifying):
         if verifying:
             verify(module)
-        self._interpreter = Interpreter(module, self)
+        self._interpreter = _StrictInterpreter(module, self)
         (self._entry,) = [
             callee_name(op) for op in module.ops if isinstance(op, ExportOp) and not op.resume
         ]
