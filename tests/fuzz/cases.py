@@ -14,8 +14,8 @@ _RENDERERS = {"mlir": render_core.Core, "harn": render_source.Harn, "ssp": rende
 LANGUAGES = tuple(_RENDERERS)
 
 _TRIES_PER_INPUT = 3
-_SIZES = {60: 6, 80: 10, 100: 5, 150: 2, 250: 1}
-"""Limits on a program's nodes, with weights. Many small programs find more than a few large ones."""
+_SIZES = {60: 18, 80: 20, 100: 8, 150: 3, 250: 1}
+"""Limits on a program's nodes, with weights. Many small ones find more than a few large ones."""
 
 
 class Case(NamedTuple):

@@ -73,6 +73,16 @@ class Expressions:
         failure = self.pick(*[self.stop()] * 6, "handle", "handle" if name == "index" else "wrap")
         return Operation(name, operands, type, self.weighted(_POLICIES), failure)
 
+    def wrapping(self, name, *operands):
+        """Arithmetic that goes on after it has overflowed, where the language has any."""
+        if self.language == "ssp":
+            return self.op(
+                {"+": "wrapping_add", "-": "wrapping_sub", "*": "wrapping_mul"}[name], *operands
+            )
+        return Operation(
+            name, tuple(map(expression, operands)), overflow=self.pick("plain", "wrap")
+        )
+
     def variable(self, type=INT):
         """By preference a recent one."""
         found = [it for it in self.scope if it.type == type]

@@ -42,7 +42,7 @@ class Shapes(Expressions):
         may_loop = len(self.loops) < 2 and (not self.loops or self.chance(0.4))
         loops = {
             **{self.counted_loop: 9, self.range_loop: 5, self.meeting_loop: 2},
-            **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 5},
+            **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 7},
         }
         weights = {
             **{self.calculation: 5, self.branch: 5, self.related: 5, self.bits: 3, self.flag: 2},
@@ -338,9 +338,8 @@ class Shapes(Expressions):
         falls = self.chance(0.3)
         total, first = self.let(self.pick(0, outer[0]))
         counter, second = self.let(end if falls else start, False)
-        term = self.op(
-            self.pick("+", "-", "*"), *self.pick((counter, outer[0]), (outer[0], counter))
-        )
+        make = self.wrapping if self.chance(0.4) else self.op
+        term = make(self.pick("+", "-", "*"), *self.pick((counter, outer[0]), (outer[0], counter)))
         with self.nested("while"):
             body = self.pick(
                 lambda: [
@@ -357,7 +356,10 @@ class Shapes(Expressions):
                     Assign(total.name, term),
                     *self.indexed(self.pick(term, counter), outer[1]),
                 ],
-                lambda: self.claim(compare(self.pick("<", "<=", ">", ">="), term, outer[1])),
+                lambda: self.claim(
+                    compare(self.pick("<", "<=", ">", ">="), term, self.pick(outer[1], 0))
+                ),
+                lambda: self.indexed(counter, term),
             )()
         step = Assign(counter.name, self.op("-" if falls else "+", counter, self.pick(1, 1, 2)))
         relation = (">" if falls else "<") + self.pick("", "=")
