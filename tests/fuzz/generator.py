@@ -27,6 +27,22 @@ class Generator(Shapes):
 
     def program(self, extra):
         """`extra` is how many more shapes than usual the entry function has."""
+        functions = [self.open_function(extra)] if self.chance(0.12) else self.functions(extra)
+        depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
+        program = model.Program(self.language, tuple(functions), self.width, depth_limit)
+        return model.rebuilt(program)
+
+    def open_function(self, extra):
+        """Nothing is known of its parameters, so the checks in its loop are left to hoist."""
+        turns, *free = [Variable(f"p{index}") for index in range(3)]
+        domains = [(turns, (-1, 5)), *((it, (self.least, self.most)) for it in free)]
+        self._entry = Signature(model.ENTRY, domains, 1)
+        self.begin(free, [turns], 1)
+        body = (*self.open_loop(), *self.statements(extra))
+        parameters = tuple(model.Parameter(it.name) for it, _ in domains)
+        return model.Function(model.ENTRY, parameters, (), body, model.Return((self.variable(),)))
+
+    def functions(self, extra):
         functions = []
         for index in range(self.pick(0, 0, 1, 1, 1, 1, 2)):
             recurs = self.chance(0.4)
@@ -38,9 +54,7 @@ class Generator(Shapes):
         self._entry = self.signature(model.ENTRY, recurs=False)
         size = self.pick(0, 0, 1, 2) if functions else self.pick(1, 1, 2, 3)
         functions.append(self.function(self._entry, size + extra))
-        depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
-        program = model.Program(self.language, tuple(functions), self.width, depth_limit)
-        return model.rebuilt(program)
+        return functions
 
     def domain(self):
         reach, edge = self.random.randint(1, _FEW), self.edge()

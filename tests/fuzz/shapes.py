@@ -42,7 +42,7 @@ class Shapes(Expressions):
         may_loop = len(self.loops) < 2 and (not self.loops or self.chance(0.4))
         loops = {
             **{self.counted_loop: 9, self.range_loop: 5, self.meeting_loop: 2},
-            **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 7},
+            **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 4},
         }
         weights = {
             **{self.calculation: 5, self.branch: 5, self.related: 5, self.bits: 3, self.flag: 2},
