@@ -166,7 +166,9 @@ class LoopExtremes:
         if name == "arith.select":
             return _hull([a, b])
         if "div" not in name and "rem" not in name:
-            return combine(name, a, b)
+            ends = combine(name, a, b)
+            # What may wrap has no bounds unless both ends fit, so each is made to depend on both.
+            return ends if value in self._ranges.exact else _hull([ends, Extremes(*ends[::-1])])
         if (
             not dividend
             or not divisor
