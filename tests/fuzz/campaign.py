@@ -36,7 +36,7 @@ def _try_seed(language, seed, inputs, effort):
 
 def _outcome(result):
     if isinstance(result, Death):
-        return Difference(Stage("release"), "", error=f"the process {result.cause}"), Counter()
+        return Difference(Stage(tier=None), "", error=f"the process {result.cause}"), Counter()
     return result
 
 
@@ -61,16 +61,14 @@ def explain(failure):
     if difference.arguments:
         case = case._replace(inputs=[difference.arguments])
 
+    stage = difference.stage if difference.stage.tier else None
+
     def fails(smaller):
         nonlocal difference
-        worker.start(_SECONDS_WHILE_SHRINKING, compare, smaller, failure.effort)
+        worker.start(_SECONDS_WHILE_SHRINKING, compare, smaller, failure.effort, stage)
         found, _ = _outcome(worker.result())
         # An edit can make a program invalid, and that shows at the first stage.
-        is_same = (
-            found
-            and found.error == difference.error
-            and (found.stage == Stage()) == (difference.stage == Stage())
-        )
+        is_same = found and found.error == difference.error and found.stage == difference.stage
         difference = found if is_same else difference
         return is_same
 

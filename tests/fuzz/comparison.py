@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
     def __str__(self):
         if not self.passes:
-            return f"the {self.tier} tier"
+            return f"the {self.tier} tier" if self.tier else "some stage"
         before = len(self.passes) - 1
         return self.passes[-1] + (f", step {before + 1} of the pipeline" if before else " alone")
 
@@ -43,11 +43,11 @@ class _Differs(Exception):
     pass
 
 
-def compare(case, effort):
-    """The first difference, if any, and counts of what happened."""
+def compare(case, effort, only=None):
+    """The first difference, if any, and counts of what happened. `only` is a `Stage`."""
     comparison = _Comparison(case, effort)
     try:
-        comparison.run()
+        comparison.run(only)
     except _Differs as differs:
         return differs.args[0], comparison.counts
     except Exception as error:
@@ -77,11 +77,19 @@ class _Comparison:
         self.stage, self.arguments = Stage(), None
         self.taken = 0
 
-    def run(self):
+    def run(self, only):
         seed, language = self.case.seed, self.case.program.language
         twin_tier = _TWIN_TIERS[seed % len(_TWIN_TIERS)] if language == "harn" else "dev"
         self.subject = subject.Subject(self.text, language, twin_tier)
         self.interpret_first()
+        if only and only.passes:
+            self.after(only.passes)
+        elif only:
+            self.tier(only.tier, self.all_inputs)
+        else:
+            self.every_stage()
+
+    def every_stage(self):
         if self.is_due("interp"):
             self.tier("interp", self.some_inputs(_INPUTS_IN_INTERP_TIER))
         if self.is_due("dev"):
@@ -156,10 +164,12 @@ class _Comparison:
         # Six seeds in a row hold every language, and every place in the rotation.
         chosen = names[self.case.seed // 6 % len(names)]
         for name in names if self.effort == "everything" else [chosen]:
-            self.stage = Stage(passes=(name,))
-            if module := self.subject.after(name):
-                self.counts["alone", _family(name)] += 1
-                self.interpret(module, self.all_inputs, verifying=True)
+            self.counts["alone", _family(name)] += bool(self.after((name,)))
+
+    def after(self, passes):
+        self.stage = Stage(passes=passes)
+        module = self.subject.after(",".join(passes))
+        return module and self.interpret(module, self.all_inputs, verifying=True)
 
     def release(self):
         steps, fired, before = [], set(), None

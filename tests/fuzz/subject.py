@@ -165,12 +165,12 @@ class Subject:
         self.proofs = Counter()
         """How many failures each stage of the prover has ruled out, in the watched compilation."""
 
-    def after(self, name):
-        """A copy of the core after one pass, or `None` if the pass changes nothing."""
+    def after(self, passes):
+        """A copy of the core after these passes, or `None` if they change nothing."""
         module = self.core.clone()
         before = fingerprint(module)
         with compiler.compiling():
-            PassPipeline.parse_spec(registry.SHARED_PASSES, name).apply(Context(), module)
+            PassPipeline.parse_spec(registry.SHARED_PASSES, passes).apply(Context(), module)
         return module if fingerprint(module) != before else None
 
     def tier(self, tier, watch=None):
