@@ -2,10 +2,13 @@
 
 import argparse
 import sys
+from contextlib import nullcontext
+from functools import partial
 
 from . import campaign
 from .cases import LANGUAGES
 from .comparison import EFFORTS
+from .planted_bugs import BUGS, planted
 
 
 def positive(text):
@@ -14,33 +17,32 @@ def positive(text):
     return int(text)
 
 
-def main():
+def parse_options():
     parser = argparse.ArgumentParser("python -m tests.fuzz", description=__doc__)
     parser.add_argument("--programs", type=positive, default=1000)
     parser.add_argument("--inputs", type=positive, default=50, help="for each program")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--jobs", type=positive, default=1, help="worker processes")
     parser.add_argument("--language", choices=LANGUAGES, help="by default, each in turn")
-    parser.add_argument("--effort", choices=EFFORTS, default="rotating")
+    parser.add_argument("--effort", choices=EFFORTS, default="rotating", help="for each program")
     parser.add_argument("--shrink", type=int, default=3, help="how many failures to shrink")
-    options = parser.parse_args()
+    parser.add_argument("--plant", choices=BUGS, help="give the prover this bug")
+    return parser.parse_args()
 
+
+def fuzz(options):
     seeds = range(options.seed, options.seed + options.programs)
+    warn = partial(print, file=sys.stderr)
     failures, counts = campaign.run(
-        seeds,
-        options.inputs,
-        options.jobs,
-        options.language,
-        options.effort,
-        lambda it: print(it, file=sys.stderr),
+        seeds, options.inputs, options.jobs, options.language, options.effort, warn
     )
-    print(campaign.Figures(counts), f"{len(failures)} failures", sep="\n", flush=True)
-    for index, failure in enumerate(failures):
-        print(f"\n{failure}", flush=True)
-        if index < options.shrink:
-            difference, test = campaign.explain(failure)
-            print(f"shrunk: {difference.stage}\n{difference.detail}\n\n{test}", flush=True)
+    print(campaign.Figures(counts), f"failures: {len(failures)}", *failures, sep="\n", flush=True)
+    for failure in failures[: options.shrink]:
+        difference, test = campaign.explain(failure)
+        print(f"\n{failure}\n{difference.detail}\n\n{test}", flush=True)
     return bool(failures)
 
 
-sys.exit(main())
+options = parse_options()
+with planted(options.plant) if options.plant else nullcontext():
+    sys.exit(fuzz(options))

@@ -14,7 +14,8 @@ def lit_test(case, difference):
     if passes:
         pipeline, file = ",".join([*meaning(case.program.language), *passes]), "%t.mlir"
         commands.append(f"newel-opt %s -p '{pipeline}' --print-debuginfo -o {file}")
-    call = f"newel run {file} --tier {tier or 'release'} --call {ENTRY} {' '.join(map(shown, arguments))}"
+    words = " ".join([ENTRY, *map(shown, arguments)])
+    call = f"newel run {file} --tier {tier or 'release'} --call {words}"
     commands.append(f"{'not ' * bool(expected.trapped_at)}{call} > %t.out 2>&1")
     commands.append("filecheck %s --input-file %t.out")
 
