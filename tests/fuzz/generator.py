@@ -25,7 +25,24 @@ class Generator(Shapes):
         super().__init__(random, language, width)
         self._edges = [self.edge() for _ in range(8)]
 
-    def program(self):
+    def program(self, extra):
+        """`extra` is how many more shapes than usual the entry function has."""
+        functions = [self.open_function(extra)] if self.chance(0.12) else self.functions(extra)
+        depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
+        program = model.Program(self.language, tuple(functions), self.width, depth_limit)
+        return model.rebuilt(program)
+
+    def open_function(self, extra):
+        """Nothing is known of its parameters, so the checks in its loop are left to hoist."""
+        turns, *free = [Variable(f"p{index}") for index in range(3)]
+        domains = [(turns, (-1, 5)), *((it, (self.least, self.most)) for it in free)]
+        self._entry = Signature(model.ENTRY, domains, 1)
+        self.begin(free, [turns], 1)
+        body = (*self.open_loop(), *self.statements(extra))
+        parameters = tuple(model.Parameter(it.name) for it, _ in domains)
+        return model.Function(model.ENTRY, parameters, (), body, model.Return((self.variable(),)))
+
+    def functions(self, extra):
         functions = []
         for index in range(self.pick(0, 0, 1, 1, 1, 1, 2)):
             recurs = self.chance(0.4)
@@ -36,10 +53,8 @@ class Generator(Shapes):
             self.callees += group
         self._entry = self.signature(model.ENTRY, recurs=False)
         size = self.pick(0, 0, 1, 2) if functions else self.pick(1, 1, 2, 3)
-        functions.append(self.function(self._entry, size))
-        depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
-        program = model.Program(self.language, tuple(functions), self.width, depth_limit)
-        return model.rebuilt(program)
+        functions.append(self.function(self._entry, size + extra))
+        return functions
 
     def domain(self):
         reach, edge = self.random.randint(1, _FEW), self.edge()
@@ -135,7 +150,7 @@ class Generator(Shapes):
         )
         rest = [self.pick(it, self.integer(1)) if it.type == INT else it for it in others]
         call = model.Call(signature.name, (smaller, *rest))
-        if signature.results == 1 and self.chance(0.25):
+        if signature.results == 1 and self.chance(0.5 if self.language == "harn" else 0.15):
             return [base, model.If(compare(">", first, self.pick(0, 1)), (model.Return((call,)),))]
         inner = [self.declare() for _ in range(signature.results)]
         checks = self.probe(inner[0], self.pick(None, first)) if self.chance(0.4) else []
