@@ -27,6 +27,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/kernels.py
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/proving.py
 
 clean:
 	rm -rf .venv build *.egg-info
