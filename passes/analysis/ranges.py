@@ -8,10 +8,11 @@ The analysis is sound but incomplete: an interval may be too wide, never too nar
 """
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from xdsl.dialects import cf
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ...dialects import check
 from ...dialects.traits import Interval
@@ -22,6 +23,7 @@ from .knowledge import Knowledge, Unreachable, type_range
 from .recurrences import bound_recurrences
 
 _NARROWING_SWEEPS = 4
+_MAX_COPIES = 16
 
 
 class _Step(NamedTuple):
@@ -66,7 +68,7 @@ class Ranges:
             pass
         self._widening = False
         for _ in range(_NARROWING_SWEEPS):
-            changed = [self._narrow(block, self._inflow(block)) for block in self.headers]
+            changed = [self._narrow(block, self._sources(block)) for block in self.headers]
             changed += [self._narrow(*bounds) for bounds in bound_recurrences(self, self.loops)]
             if not any(changed):
                 break
@@ -156,6 +158,37 @@ class Ranges:
         for passed in self.passed.get(block, {}).values():
             joined = passed if joined is None else _join_each(joined, passed)
         return joined
+
+    def _sources(self, header: Block) -> Intervals | None:
+        """What flows into each argument, less the turns that only pass it its own old value."""
+        inflow = self._inflow(header)
+        return inflow and [
+            size and meet(size, self._sources_of(argument) or size)
+            for argument, size in zip(header.args, inflow, strict=True)
+        ]
+
+    def _sources_of(self, variable: BlockArgument) -> Interval | None:
+        found: list[Interval] = []
+        copies = [variable]
+        for copy in copies:
+            for (source, edge), passed in self.passed.get(copy.block, {}).items():
+                branch, size = source.last_op, passed[copy.index]
+                if not size or not branch or not is_plain_branch(branch):
+                    return None
+                value = edges(branch)[edge].arguments[copy.index]
+                # A copy that a branch has narrowed says more than its own sources would.
+                is_copy = (
+                    isinstance(value, BlockArgument)
+                    and value.block in self.passed
+                    and size == self.results.get(value)
+                )
+                if value in copies:
+                    continue
+                if is_copy and isinstance(value, BlockArgument) and len(copies) < _MAX_COPIES:
+                    copies.append(value)
+                else:
+                    found.append(size)
+        return reduce(join, found) if found else None
 
     def _arguments(self, block: Block) -> Intervals:
         if block.prev_block is None:

@@ -5,10 +5,11 @@ sum moves at most `n` steps from where it began.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple, Protocol
 
 from xdsl.dialects import arith
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...dialects import check
 from ...dialects.traits import Interval, integer_width
@@ -17,6 +18,8 @@ from .cfg import Loop, edges, is_plain_branch
 
 _MAX_SCALING_TURNS = 128
 """A variable that at least doubles each turn has left every type after this many."""
+_SHRINKING = {"arith.divsi": 2, "arith.divui": 2, "arith.shrsi": 1, "arith.shrui": 1}
+"""The least right operand with which each op at least halves its left one."""
 
 
 class Facts(Protocol):
@@ -62,6 +65,7 @@ def bound_recurrences(
             for step, start, reach in zip(steps, starts, facts.headers[header], strict=True)
             if step and start and reach
         ]
+        limits += [_halving_limit(facts, loop, argument) for argument in header.args]
         turns = min((limit for limit in limits if limit is not None), default=None)
         if turns is None:
             continue
@@ -89,6 +93,34 @@ def _turn_limit(step: Step, start: Interval, reach: Interval) -> int | None:
     if step.scale == 1 and step.offset[1] < 0:
         return max(start[1] - reach[0], 0) // -step.offset[1]
     return None
+
+
+def _halving_limit(facts: Facts, loop: Loop, variable: BlockArgument) -> int | None:
+    """The same, if every turn divides this variable by 2 or more while it is positive."""
+    most = 0
+    for source, edge in (it for it in facts.passed[loop.header] if it[0] in loop.latches):
+        branch = source.last_op
+        op = (
+            edges(branch)[edge].arguments[variable.index].owner
+            if branch and is_plain_branch(branch)
+            else None
+        )
+        if not isinstance(op, Operation) or op not in facts.operands or len(op.results) != 1:
+            return None
+        least = _SHRINKING.get(check.plain_name(op))
+        value, by = facts.operands[op] if least else (None, None)
+        if not (least and value and by and op.operands[0] is variable):
+            return None
+        # A shift by the width or more goes round again.
+        if (
+            value[0] < 1
+            or by[0] < least
+            or (least == 1 and by[1] >= (integer_width(variable.type) or 0))
+        ):
+            return None
+        factor = 1 << by[0] if least == 1 else by[0]
+        most = max(most, next(turns for turns in count(1) if factor**turns > value[1]))
+    return most
 
 
 def _after(turns: int, step: Step, start: Interval) -> Interval | None:

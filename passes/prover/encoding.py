@@ -68,6 +68,8 @@ class Call:
         """For each loop header, the ways back to it."""
         self.failures: dict[Operation, dict[str, tuple[str, str]]] = {}
         """For each failure of each check, the condition of its place and of its happening."""
+        self.after_nonlinear: set[Operation] = set()
+        """The checks that a product or a quotient of variables can have a part in."""
         self.returns: list[Arrival] = []
         self.here = "true"
 
@@ -181,6 +183,8 @@ class Call:
 
     def _check(self, op: check.CheckOp, failing: dict[str, str]) -> None:
         """A failure that the op leaves out has been proved impossible, and so stops it too."""
+        if self.solver.has_nonlinear_terms:
+            self.after_nonlinear.add(op)
         self.failures[op] = {
             name: (self.here, it) for name, it in failing.items() if name in op.properties
         }
@@ -215,7 +219,9 @@ class Call:
         name, result = check.plain_name(op), op.results[0]
         limits = full(integer_width(result.type) or 0)
         exact = terms.exact_term(name, operands, sizes, width)
-        exact = exact and self.solver.define("Int", exact)
+        if exact:
+            is_linear = terms.is_linear(name, sizes)
+            exact = self.solver.define("Int", exact) if is_linear else self.solver.nonlinear(exact)
         failing: dict[str, str] = {}
         if name.startswith(("arith.div", "arith.rem")):
             failing["zero"] = f"(= {operands[1]} 0)"
@@ -237,7 +243,5 @@ class Call:
             self.terms[result] = self._free(result)
             self._learn(*([f"(=> {holds} (= {self.terms[result]} {exact}))"] if exact else []))
         lemmas = terms.lemmas(name, self.terms[result], operands)
-        is_linear = exact and not lemmas and name != "arith.muli"
-        self._learn(
-            *(f"(=> {holds} {it})" for it in lemmas), *([] if is_linear else self._bounds([result]))
-        )
+        bounds = [] if exact and not lemmas else self._bounds([result])
+        self._learn(*(f"(=> {holds} {it})" for it in lemmas), *bounds)

@@ -10,13 +10,14 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import check
 from ...dialects.attributes import callee_name
+from ...dialects.traits import integer_width
 from ..analysis.calls import CallGraph
-from ..analysis.cfg import successors
+from ..analysis.cfg import Loop, successors
 from ..analysis.ranges import Ranges
 from ..analysis.summaries import Summaries
 from . import induction, templates
 from .encoding import Arrival, Call
-from .selection import Prospects, contract_ops, is_entry_check
+from .selection import Prospects, contract_ops, is_entry_check, is_result_check
 from .solver import Solver
 from .templates import Guess
 
@@ -88,10 +89,16 @@ class Prover:
         )
 
     def invariants_of(self, name: str) -> dict[Block, list[Guess]]:
-        """For a callee's summary. While they are being sought, a recursive call sees none."""
+        """For the summary of a callee that gives numbers, and has no contract to say what they are.
+
+        While they are being sought, a recursive call sees none.
+        """
         if name not in self._invariants:
             self._invariants[name] = {}
-            if self.summaries.ranges(name).headers:
+            ranges = self.summaries.ranges(name)
+            outputs = self.graph.functions[name].function_type.outputs
+            gives_numbers = any((integer_width(type) or 0) > 1 for type in outputs)
+            if ranges.headers and gives_numbers and not any(map(is_result_check, ranges.operands)):
                 with closing(Solver()) as solver:
                     attempt = _Attempt(self, name, solver)
                     attempt.find_invariants(linear=True)
@@ -120,7 +127,7 @@ class _Attempt:
         self._unknown_answers = 0
         self._switches: dict[Block, dict[str, Guess]] = {}
         self._proved: list[str] = []
-        self._sought: set[bool] = set()
+        self._sought: set[tuple[Block, bool]] = set()
         self._call = Call(self._solver, self, prover.summaries.ranges(name))
 
     def invariants(self, call: Call, header: Block) -> Sequence[str]:
@@ -156,7 +163,7 @@ class _Attempt:
         """Invariants are sought only while some check still needs them."""
         remaining = self._try_each(verdicts)
         for linear in (True, False):
-            if any(map(prospects.needs_invariants, remaining)) and self.find_invariants(linear):
+            if self.find_invariants(linear, list(filter(prospects.needs_invariants, remaining))):
                 remaining = self._try_each(remaining)
 
     def _try_each(self, verdicts: dict[Operation, Verdict]) -> dict[Operation, Verdict]:
@@ -173,26 +180,33 @@ class _Attempt:
         failure = self._call.failures.get(op, {}).get(name)
         if failure is None or self._unknown_answers == _MAX_UNKNOWN_ANSWERS:
             return "unknown"
-        answer = self._solver.ask([self._solver.implying(*failure), *self._proved])
+        solver = self._solver
+        conditions = [solver.implying(*failure), *self._proved]
+        answer = solver.ask(conditions)
+        if answer != "unsat" and op in self._call.after_nonlinear:
+            answer = solver.ask([*conditions, solver.exactly])
         self._unknown_answers += answer == "unknown"
         return answer
 
-    def find_invariants(self, linear: bool) -> bool:
-        """True if there are new ones."""
-        if linear in self._sought:
-            return False
-        self._sought.add(linear)
+    def find_invariants(self, linear: bool, checks: Sequence[Operation] | None = None) -> bool:
+        """Of the loops that bear on these checks, or of all. True if there are new ones."""
         call, solver = self._call, self._solver
         tried: dict[Block, dict[str, Guess]] = {}
         for loop in reversed(call.ranges.loops):
             header = loop.header
-            for guess in templates.guesses(loop, call.ranges) if header in call.entered else ():
+            is_wanted = checks is None or any(_bears_on(loop, op, call.ranges) for op in checks)
+            if not is_wanted or header not in call.entered or (header, linear) in self._sought:
+                continue
+            self._sought.add((header, linear))
+            for guess in templates.guesses(loop, call.ranges):
                 if guess.is_linear == linear:
                     switch = solver.implying(
                         f"(=> {call.inside[header]} {induction.stated(guess, call, header)})"
                     )
                     tried.setdefault(header, {})[switch] = self._switches[header][switch] = guess
-        found = induction.invariants(call, tried, self._proved)
+        # Most questions here have a counterexample, and with products z3 is slow to find one.
+        assumed = self._proved if linear else [solver.exactly, *self._proved]
+        found = induction.invariants(call, tried, assumed)
         self._proved += found
         return bool(found)
 
@@ -213,6 +227,16 @@ class _Attempt:
                     shown, self._solver.values([call.terms[it] for it in shown]), strict=True
                 )
                 verdict.example = {variable: it for variable, it in values if it is not None}
+
+
+def _bears_on(loop: Loop, op: Operation, ranges: Ranges) -> bool:
+    """Whether the loop can run before the op does."""
+    rank = ranges.dominators.rank
+    around = [it for it in ranges.loops if op.parent in it.blocks]
+    is_earlier = op.parent not in rank or (
+        op.parent is not None and rank[loop.header] <= rank[op.parent]
+    )
+    return is_earlier or any(loop.header in it.blocks for it in around)
 
 
 def _variables_at(op: Operation, ranges: Ranges) -> list[SSAValue]:

@@ -17,10 +17,12 @@ def is_entry_check(op: Operation) -> bool:
     return isinstance(op, check.RequireOp) and op.kind.data == check.ENTRY_KIND
 
 
+def is_result_check(op: Operation) -> bool:
+    return isinstance(op, check.RequireOp) and op.kind.data == check.RESULT_KIND
+
+
 def _is_contract(op: Operation) -> bool:
-    if isinstance(op, check.RequireOp):
-        return op.kind.data in (check.ENTRY_KIND, check.RESULT_KIND)
-    return isinstance(op, check.AssumeOp)
+    return is_entry_check(op) or is_result_check(op) or isinstance(op, check.AssumeOp)
 
 
 def _is_product(op: Operation) -> bool:

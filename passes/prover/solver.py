@@ -19,6 +19,7 @@ class Solver:
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._context: Any = z3.Context()
         self._pending = [
+            "(set-option :produce-models true)",
             "(set-option :produce-unsat-assumptions true)",
             f"(set-option :rlimit {_RESOURCE_LIMIT})",
             # From the first `push` on, z3 uses its incremental core and no tactics with clocks.
@@ -26,6 +27,9 @@ class Solver:
         ]
         self._names = 0
         self.questions = 0
+        self.has_nonlinear_terms = False
+        self.exactly = self.declare("Bool")
+        """Unless a question assumes this, products and quotients of variables are left open."""
 
     def close(self) -> None:
         """A context holds 16 MB, which the next one gets far more quickly than fresh memory."""
@@ -49,6 +53,11 @@ class Solver:
         self._pending.append(f"(define-fun {name} () {sort} {term})")
         return name
 
+    def nonlinear(self, term: str) -> str:
+        name, self.has_nonlinear_terms = self.declare("Int"), True
+        self.state(f"(=> {self.exactly} (= {name} {term}))")
+        return name
+
     def state(self, fact: str) -> None:
         self._pending.append(f"(assert {fact})")
 
@@ -66,14 +75,11 @@ class Solver:
 
     def values(self, terms: Sequence[str]) -> list[int | bool | None]:
         """After "sat", what the terms are in the case that z3 has found."""
-        found: list[int | bool | None] = []
-        for line in self._send(
-            "\n".join(f"(eval {it} :completion true)" for it in terms)
-        ).splitlines():
-            number = re.fullmatch(r"(\d+)|\(- (\d+)\)", line)
-            truth = {"true": True, "false": False}.get(line)
-            found.append(truth if number is None else int(number[1] or f"-{number[2]}"))
-        return found if len(found) == len(terms) else [None] * len(terms)
+        answer = self._send(f"(get-value ({' '.join(terms)}))") if terms else ""
+        pairs = re.findall(r" (true|false|\d+|\(- \d+\))\)\)?$", answer, re.MULTILINE)
+        if len(pairs) != len(terms):
+            return [None] * len(terms)
+        return [it == "true" if it.isalpha() else int(re.sub(r"[() ]", "", it)) for it in pairs]
 
     def conditions_used(self) -> list[str]:
         """After "unsat", the conditions that the proof rests on."""

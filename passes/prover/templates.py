@@ -17,6 +17,18 @@ from .solver import number
 _MAX_VARIABLES = 6
 _MAX_FIXED_VALUES = 8
 _MAX_CONSTANTS = 8
+_ORDERED = (
+    "arith.add",
+    "arith.sub",
+    "arith.mul",
+    "arith.div",
+    "arith.rem",
+    "arith.min",
+    "arith.max",
+    "arith.select",
+    "check.bounds",
+)
+"""The ops whose operands may bound a variable."""
 
 
 class Start(NamedTuple):
@@ -61,7 +73,8 @@ def guesses(loop: Loop, ranges: Ranges) -> list[Guess]:
     comparisons = [op for op in ranges.operands if type(op) is arith.CmpiOp]
     mentioned = [
         *(it for op in inside if type(op) is arith.CmpiOp for it in op.operands),
-        *(it for op in (*inside, *comparisons) for it in op.operands),
+        *(it for op in comparisons for it in op.operands),
+        *(it for op in inside if plain_name(op).startswith(_ORDERED) for it in op.operands),
     ]
     fixed = [
         it for it in dict.fromkeys(mentioned) if _is_number(it) and _is_fixed(it, loop, ranges)

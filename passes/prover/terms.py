@@ -88,12 +88,25 @@ def exact_term(
             return None
 
 
+def is_linear(name: str, sizes: Sequence[Interval]) -> bool:
+    fixed = [low == high for low, high in sizes]
+    return any(fixed) if name == "arith.muli" else fixed[-1] or name[6:9] not in ("div", "rem")
+
+
 def lemmas(name: str, result: str, operands: Sequence[str]) -> list[str]:
     """Linear facts about a result, which z3 would be slow to find or has no term for."""
     a, b = operands[0], operands[-1]
     match name:
+        case "arith.muli":
+            return [
+                f"(=> (and (>= {x} 0) (> {y} 0)) (>= {result} {x}))" for x, y in ((a, b), (b, a))
+            ]
         case "arith.divsi":
-            return [f"(=> (and (>= {a} 0) (> {b} 0)) (<= 0 {result} {a}))"]
+            return [
+                f"(=> (and (>= {a} 0) (> {b} 0)) (<= 0 {result} {a}))",
+                f"(=> (and (> {a} 0) (> {b} 1)) (< {result} {a}))",
+                f"(=> (>= {a} {b} 1) (>= {result} 1))",
+            ]
         case "arith.remsi":
             return [
                 f"(=> (> {b} 0) (< (- {b}) {result} {b}))",
