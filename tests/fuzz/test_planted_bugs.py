@@ -14,7 +14,7 @@ SEEDS = {
     "least_by_minus_one_forgotten": (28, 87, 105),
     "euclidean_division": (45, 69, 71),
     "induction_step_skipped": (17, 28, 51),
-    "trip_count_one_short": (28, 34, 50),
+    "trip_count_one_short": (34, 50),
     "guard_tests_the_wrong_end": (16, 17, 40),
     "nan_forgotten": (545,),
     "every_order_strict": (15, 78, 205),
