@@ -22,7 +22,7 @@ FOLDS_BY_ZERO = """func.func @f() -> i64 {
         ("-t llvm{", VALID, 2, "llvm{"),
         ("-t llvm{colour=1}", VALID, 2, "colour"),
         ("-f cobol", VALID, 2, "cobol"),
-        ("missing.mlir", "", 1, "missing.mlir"),
+        ("missing.mlir", "", 2, "missing.mlir"),
         ("notes.txt", "", 2, "no language is installed for `.txt` files"),
         ("-o missing/out.mlir", VALID, 1, "missing/out.mlir"),
         ("", "func.func @f(", 1, "stdin:1:"),

@@ -116,7 +116,7 @@ def test_check(tmp_path):
     ("mistake", "error", "message"),
     [
         (lambda: engine.load("missing.harn"), engine.NewelError, "cannot read missing.harn"),
-        (lambda: engine.load(KIT, "fast"), engine.UsageError, "interp, dev, release, not 'fast'"),
+        (lambda: engine.load(KIT, "fast"), engine.UsageError, "release, audit, not 'fast'"),
         (lambda: engine.load_source("", "cobol"), engine.UsageError, "`.cobol` files"),
         (lambda: engine.load_source("\ud800", "harn"), engine.SourceError, "not UTF-8"),
         (lambda: engine.load_source("@", "mlir", name="x"), engine.SourceError, "^x:1:"),
@@ -329,3 +329,8 @@ def test_a_signature_with_names_that_python_cannot_read():
     program = engine.load_source("fn f(lambda: int, b: int) -> int { return lambda - b }", "harn")
     assert str(inspect.signature(program.f)) == "(arg0, arg1, /)"
     assert program.f(**{"lambda": 3, "b": 1}) == 2
+
+
+def test_an_unknown_printer_is_an_error(tier):
+    with pytest.raises(engine.SourceError, match="the printer `nope` is not a function"):
+        engine.load_source('builtin.module attributes {host.printer = "nope"} {}', "mlir", tier)

@@ -55,7 +55,7 @@ func.func @passes_a_failure_on(%a: i64) {
 
 // CHECK-LABEL: llvm.func @assumes(
 // CHECK-NEXT: "llvm.assume"
-func.func @assumes(
+func.func @assumes(%c: i1) {
   check.assume %c
   func.return
 }
