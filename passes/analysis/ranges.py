@@ -116,13 +116,15 @@ class Ranges:
         self._assume_way_in(block)
         for step in self._steps[block]:
             op = step.op
-            operands = self.operands[op] = [known.of(operand) for operand in step.operands]
+            operands = [known.of(operand) for operand in step.operands]
+            # This may find that the op never runs, and then neither table must have it.
+            if step.is_check and isinstance(op, check.CheckOp):
+                self.ruled_out[op] = ruled_out(known, op, operands)
+            self.operands[op] = operands
             for region in op.regions:
                 inner = Ranges(region, self._returns, known)
                 self.operands.update(inner.operands)
                 self.ruled_out.update(inner.ruled_out)
-            if step.is_check and isinstance(op, check.CheckOp):
-                self.ruled_out[op] = ruled_out(known, op, operands)
             if step.results:
                 self._define(step, step.estimate(known, operands))
             if step.is_check:
