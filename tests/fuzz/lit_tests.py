@@ -21,10 +21,10 @@ def lit_test(case, difference):
 
     checks = [_whole(line) for line in expected.output.splitlines()]
     if expected.trapped_at:
-        checks += (
-            expected.message.strip(),
-            f".{case.program.language}:{lines[expected.trapped_at]}:",
-        )
+        checks.append(expected.message.strip())
+        # SSPUR's traps are printed without their place.
+        if case.program.language != "ssp":
+            checks.append(f".{case.program.language}:{lines[expected.trapped_at]}:")
     else:
         checks.append(_whole(*map(shown, expected.values)))
     comments = [*(f"RUN: {it}" for it in commands), *(f"CHECK: {it}" for it in checks)]

@@ -121,7 +121,13 @@ class Shapes(Expressions):
         """What follows from an order between two values, and what nearly does."""
         low, high = self.pair()
         condition = compare(self.pick("<", "<", "<=", "!=", "=="), low, high)
-        if self.chance(0.6):
+        if self.chance(0.25):
+            # The second order may sharpen the first, or contradict it.
+            parts = condition, compare(self.pick(*model.COMPARISONS), low, high)
+            condition = (
+                model.Operation("band", parts, model.BOOL) if self.is_core else model.both(*parts)
+            )
+        elif self.chance(0.7):
             condition = model.both(
                 compare(self.pick(">=", ">"), low, self.pick(0, 0, -1)), condition
             )

@@ -10,20 +10,20 @@ from .cases import generate
 from .planted_bugs import BUGS, planted
 
 SEEDS = {
-    "refinement_off_by_one": (12, 25, 28),
+    "refinement_off_by_one": (12, 25, 27),
     "least_by_minus_one_forgotten": (28, 87, 105),
-    "euclidean_division": (45, 69, 71),
-    "induction_step_skipped": (17, 28, 51),
-    "trip_count_one_short": (34, 50),
+    "euclidean_division": (71, 192, 198),
+    "induction_step_skipped": (17, 45),
+    "trip_count_one_short": (27, 34),
     "guard_tests_the_wrong_end": (16, 17, 40),
-    "nan_forgotten": (545,),
-    "every_order_strict": (15, 78, 205),
-    "one_bit_too_many_known": (3, 246, 433),
-    "recursive_summary_unchecked": (143, 231, 245),
-    "nuw_without_signs": (0, 1, 6),
+    "nan_forgotten": (382,),
+    "every_order_strict": (151, 248, 260),
+    "one_bit_too_many_known": (3,),
+    "recursive_summary_unchecked": (58, 143, 245),
+    "nuw_without_signs": (0, 6, 8),
     "narrowed_to_33_bits": (160, 164, 211),
 }
-"""The first that catch each bug. `python -m tests.fuzz --plant BUG` finds them again."""
+"""Some that catch each bug. `python -m tests.fuzz --plant BUG` finds more."""
 
 
 def caught(bug):
