@@ -27,7 +27,7 @@ class Generator(Shapes):
 
     def program(self, extra):
         """`extra` is how many more shapes than usual the entry function has."""
-        functions = [self.open_function(extra)] if self.chance(0.12) else self.functions(extra)
+        functions = [self.open_function(extra)] if self.chance(0.06) else self.functions(extra)
         depth_limit = self.pick(2, 3, 5) if self.is_core and self.chance(0.15) else None
         program = model.Program(self.language, tuple(functions), self.width, depth_limit)
         return model.rebuilt(program)

@@ -10,18 +10,18 @@ from .cases import generate
 from .planted_bugs import BUGS, planted
 
 SEEDS = {
-    "refinement_off_by_one": (12, 25, 27),
-    "least_by_minus_one_forgotten": (28, 87, 105),
-    "euclidean_division": (71, 192, 198),
-    "induction_step_skipped": (17, 45),
-    "trip_count_one_short": (27, 34),
-    "guard_tests_the_wrong_end": (16, 17, 40),
-    "nan_forgotten": (382,),
-    "every_order_strict": (151, 248, 260),
+    "refinement_off_by_one": (12, 20, 25),
+    "least_by_minus_one_forgotten": (87, 164, 260),
+    "euclidean_division": (20, 71, 192),
+    "induction_step_skipped": (0, 17, 45),
+    "trip_count_one_short": (27, 34, 55),
+    "guard_tests_the_wrong_end": (5, 16, 17),
+    "nan_forgotten": (322, 364, 382),
+    "every_order_strict": (151, 165, 248),
     "one_bit_too_many_known": (3,),
-    "recursive_summary_unchecked": (58, 143, 245),
-    "nuw_without_signs": (0, 6, 8),
-    "narrowed_to_33_bits": (160, 164, 211),
+    "recursive_summary_unchecked": (58, 102, 116),
+    "nuw_without_signs": (5, 6, 8),
+    "narrowed_to_33_bits": (56, 160, 164),
 }
 """Some that catch each bug. `python -m tests.fuzz --plant BUG` finds more."""
 
