@@ -41,6 +41,7 @@ class SplitContractsPass(ModulePass):
             name: function
             for name, function in graph.functions.items()
             if name in called
+            and f"{name}.body" not in graph.functions
             and any(map(is_entry_check, graph.ops[name]))
             # A tail call to a wrapper would have to stay one after inlining.
             and not any(

@@ -53,6 +53,8 @@ class Ranges:
         self.passed: dict[Block, dict[tuple[Block, int], Intervals]] = {}
         """For each block, what each edge that may be taken passes to it."""
         self.headers: dict[Block, Intervals] = {}
+        self.followed: dict[Block, Intervals] = {}
+        self.seen: dict[Operation, Intervals] = {}
         self.dominators = Dominators(region)
         self.loops = find_loops(self.dominators)
 
@@ -116,13 +118,18 @@ class Ranges:
         self._assume_way_in(block)
         for step in self._steps[block]:
             op = step.op
-            operands = self.operands[op] = [known.of(operand) for operand in step.operands]
+            if step.is_check and op in self.seen:
+                for operand, size in zip(step.operands, self.seen[op], strict=True):
+                    known.restrict(operand, size)
+            operands = [known.of(operand) for operand in step.operands]
+            # First, since it may show that the op is never reached.
+            if step.is_check and isinstance(op, check.CheckOp):
+                self.ruled_out[op] = ruled_out(known, op, operands)
+            self.operands[op] = operands
             for region in op.regions:
                 inner = Ranges(region, self._returns, known)
                 self.operands.update(inner.operands)
                 self.ruled_out.update(inner.ruled_out)
-            if step.is_check and isinstance(op, check.CheckOp):
-                self.ruled_out[op] = ruled_out(known, op, operands)
             if step.results:
                 self._define(step, step.estimate(known, operands))
             if step.is_check:

@@ -1,22 +1,28 @@
 """Bounds on a loop's variables from the number of times that it can turn.
 
 Intervals alone see `sum += x` grow for ever. But if a counter limits the loop to `n` turns, the
-sum moves at most `n` steps from where it began.
+sum moves at most `n` steps from where it began. A short loop whose variables move in other ways,
+as a factorial's or a logarithm's do, is followed turn by turn.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, cf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import check
+from ...dialects.builder import INTEGER_PREDICATES, predicate_of
 from ...dialects.traits import Interval, integer_width
 from . import intervals
 from .cfg import Loop, edges, is_plain_branch
+from .knowledge import type_range
 
 _MAX_SCALING_TURNS = 128
 """A variable that at least doubles each turn has left every type after this many."""
+_MAX_FOLLOWED_OPS = 60
+_DIVISIONS = ("arith.divsi", "arith.divui")
+_SHIFTS = ("arith.shrsi", "arith.shrui", "arith.shli")
 
 
 class Facts(Protocol):
@@ -25,6 +31,10 @@ class Facts(Protocol):
     operands: dict[Operation, list[Interval | None]]
     passed: dict[Block, dict[tuple[Block, int], list[Interval | None]]]
     headers: dict[Block, list[Interval | None]]
+    followed: dict[Block, list[Interval | None]]
+    """For each loop that has been followed, what it began with, so that it is not done twice."""
+    seen: dict[Operation, list[Interval | None]]
+    """For the overflow checks in such loops, their operands in the turns that reach them."""
 
 
 class Step(NamedTuple):
@@ -43,7 +53,7 @@ _SAME = Step(1, (0, 0))
 def bound_recurrences(
     facts: Facts, loops: Sequence[Loop]
 ) -> Iterator[tuple[Block, list[Interval | None]]]:
-    """For each loop with a counter, bounds on the arguments of its header."""
+    """For each loop that is seen to end, bounds on the arguments of its header."""
     drift: dict[SSAValue, Interval] = {}
     by_header = {loop.header: loop for loop in loops}
     for loop in loops:
@@ -55,7 +65,7 @@ def bound_recurrences(
         ]
         if header not in facts.headers or not entering:
             continue
-        starts = [_hull(column) for column in zip(*entering, strict=True)]
+        starts = _hull_each(entering)
         steps = _steps_per_turn(facts, loop, by_header, drift)
         limits = [
             _turn_limit(step, start, reach)
@@ -63,6 +73,10 @@ def bound_recurrences(
             if step and start and reach
         ]
         turns = min((limit for limit in limits if limit is not None), default=None)
+        if facts.followed.get(header) != starts and _is_worth_following(facts, loop, steps, turns):
+            facts.followed[header] = starts
+            if reach := _follow(facts, loop, starts):
+                yield header, reach
         if turns is None:
             continue
         for argument, step in zip(header.args, steps, strict=True):
@@ -187,3 +201,121 @@ def _derive(op: Operation, operands: Sequence[Steps], sizes: Sequence[Interval |
     if name == "arith.subi":
         return _shift(left, (-b[1], -b[0]))
     return {**_scale(right, a), **_scale(left, b)}
+
+
+def _is_worth_following(
+    facts: Facts, loop: Loop, steps: Sequence[Step | None], turns: int | None
+) -> bool:
+    """Whether the loop is small and short, and has a variable that nothing else has bounded."""
+    ops = [op for block in loop.blocks for op in block.ops]
+    if len(ops) > _MAX_FOLLOWED_OPS or any(it in facts.headers for it in loop.blocks[1:]):
+        return False
+    is_short = turns is not None and turns <= _MAX_SCALING_TURNS
+    is_unbounded = any(
+        size and limits and size[1] == limits[1] > 0 and bool(step) != is_short
+        for size, limits, step in zip(
+            facts.headers[loop.header], map(type_range, loop.header.args), steps, strict=True
+        )
+    )
+    return is_unbounded and (is_short or any(_rescales(facts, op, loop) for op in ops))
+
+
+def _rescales(facts: Facts, op: Operation, loop: Loop) -> bool:
+    """Whether the op at least halves or doubles a variable, for the next turn."""
+    name, sizes = check.plain_name(op), facts.operands.get(op)
+    if name not in (*_DIVISIONS, *_SHIFTS, "arith.muli") or not sizes or not sizes[1]:
+        return False
+    return (
+        op.operands[0].owner is loop.header
+        and sizes[1][0] >= (1 if name in _SHIFTS else 2)
+        and any(loop.header in use.operation.successors for use in op.results[0].uses)
+    )
+
+
+def _follow(
+    facts: Facts, loop: Loop, starts: list[Interval | None]
+) -> list[Interval | None] | None:
+    """Every value of each variable, if the loop is seen to end. It may have no loop inside it."""
+    states, turns = [starts], list[_Turn]()
+    while len(turns) < _MAX_SCALING_TURNS:
+        turns.append(_Turn(facts, loop, states[-1]))
+        if (following := turns[-1].next_values) is None:
+            for op in {op for turn in turns for op in turn.checked}:
+                facts.seen[op] = _hull_each([it.checked[op] for it in turns if op in it.checked])
+            return _hull_each(states)
+        if following == states[-1]:
+            break
+        states.append(following)
+    return None
+
+
+def _hull_each(rows: Sequence[Sequence[Interval | None]]) -> list[Interval | None]:
+    return [_hull(column) for column in zip(*rows, strict=True)]
+
+
+class _Turn:
+    """The intervals of one turn, which lie within those that hold of every turn."""
+
+    def __init__(self, facts: Facts, loop: Loop, variables: Sequence[Interval | None]) -> None:
+        self._facts = facts
+        self.checked: dict[Operation, list[Interval | None]] = {}
+        self._sizes: dict[SSAValue, Interval | None] = {}
+        self._arriving: dict[Block, list[Sequence[Interval | None]]] = {loop.header: [variables]}
+        for block in loop.blocks:
+            if ways := self._arriving.pop(block, None):
+                self._sizes.update(zip(block.args, _hull_each(ways), strict=True))
+                self._visit(block)
+        back = self._arriving.get(loop.header)
+        self.next_values = _hull_each(back) if back else None
+
+    def _within(
+        self, values: Sequence[SSAValue], always: Sequence[Interval | None]
+    ) -> list[Interval | None] | None:
+        """`None` if some value cannot, in this turn, be what it always is at this place."""
+        found: list[Interval | None] = []
+        for value, size in zip(values, always, strict=True):
+            now = self._sizes.get(value)
+            if size and now and not (size := intervals.meet(size, now)):
+                return None
+            found.append(size)
+        return found
+
+    def _visit(self, block: Block) -> None:
+        for op in block.ops:
+            always = self._facts.operands.get(op)
+            if always is None or (operands := self._within(op.operands, always)) is None:
+                return
+            if isinstance(op, check.OverflowOp):
+                self.checked[op] = operands
+            if op.successors:
+                self._leave(block, op)
+            elif op.results and operands and all(operands):
+                self._sizes[op.results[0]] = _result(op, [it for it in operands if it])
+
+    def _leave(self, block: Block, branch: Operation) -> None:
+        is_conditional = type(branch) is cf.ConditionalBranchOp
+        test = self._sizes.get(branch.operands[0]) if is_conditional else None
+        for index, target in enumerate(branch.successors):
+            passed = self._facts.passed.get(target, {}).get((block, index))
+            if passed is None or test == (intervals.TRUE if index else intervals.FALSE):
+                continue
+            if is_plain_branch(branch):
+                passed = self._within(edges(branch)[index].arguments, passed)
+            if passed is not None:
+                self._arriving.setdefault(target, []).append(passed)
+
+
+def _result(op: Operation, sizes: list[Interval]) -> Interval | None:
+    limits = type_range(op.results[0])
+    if not limits or (isinstance(op, check.DivisionOp) and not check.is_exact(op)):
+        return limits
+    if type(op) is arith.CmpiOp:
+        predicate = predicate_of(op, INTEGER_PREDICATES)
+        if not intervals.given(predicate, *sizes):
+            return intervals.FALSE
+        return limits if intervals.given(intervals.OPPOSITE[predicate], *sizes) else intervals.TRUE
+    width = integer_width(op.operands[0].type) or 0
+    exact = intervals.exact_result(check.plain_name(op), sizes, width)
+    if exact and check.is_exact(op):
+        return intervals.meet(exact, limits) or limits
+    return exact if exact and intervals.within(exact, limits) else limits

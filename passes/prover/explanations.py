@@ -29,6 +29,7 @@ _STAGES = {
     "bits": "its known bits",
 }
 _UNNAMED = "..."
+_LIBRARY = "newel."
 
 
 def kind_of_check(op: Operation) -> str:
@@ -99,7 +100,8 @@ class Explainer:
             text = f" {symbol} ".join(operands)
             return f"({text})" if nested else text
         if callee := callee_name(op):
-            return f"{user_name(callee)}({_UNNAMED})"
+            is_library = callee.startswith(_LIBRARY)
+            return f"{callee.rpartition('.')[2] if is_library else user_name(callee)}({_UNNAMED})"
         return operands[0] if len(operands) == 1 and op.name.startswith("arith.") else _UNNAMED
 
     def _claim(self, op: Operation, failure: str) -> str:

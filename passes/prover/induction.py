@@ -9,7 +9,7 @@ from .encoding import Arrival, Call
 from .solver import all_of
 from .templates import Guess
 
-_MAX_QUESTIONS = 300
+MAX_QUESTIONS = 300
 """Past this nothing is kept, since a guess may lean on one that is not yet tried."""
 
 _MAX_SINGLED_OUT = 64
@@ -25,8 +25,12 @@ def stated(guess: Guess, call: Call, header: Block, now: Sequence[str] | None = 
     return guess.said_of(call.terms, dict(zip(header.args, now or (), strict=False)), start)
 
 
-def invariants(call: Call, tried: Switches, proved: Sequence[str] = ()) -> list[str]:
-    """The switches of the most guesses that hold on the way in, and that each turn keeps true."""
+def invariants(call: Call, tried: Switches, proved: Sequence[str], patience: int) -> list[str]:
+    """The switches of the most guesses that hold on the way in, and that each turn keeps true.
+
+    There are none if z3 answers "unknown" more than `patience` times.
+    """
+    last_unknown = call.solver.unknown_answers + patience
     standing = {header: dict(guesses) for header, guesses in tried.items()}
     ways = [
         (
@@ -40,16 +44,16 @@ def invariants(call: Call, tried: Switches, proved: Sequence[str] = ()) -> list[
         for header in standing
         for way in (call.entered[header], *call.repeated[header])
     ]
-    limit, settled = call.solver.questions + _MAX_QUESTIONS, 0
+    limit, settled = call.solver.questions + MAX_QUESTIONS, 0
     for header, way, claims in cycle(ways):
         if settled == len(ways):
             break
         settled += 1
         while claims := {it: claim for it, claim in claims.items() if it in standing[header]}:
-            if call.solver.questions > limit:
+            if call.solver.questions > limit or call.solver.unknown_answers > last_unknown:
                 return []
             assumed = [*proved, *(it for guesses in standing.values() for it in guesses)]
-            broken = _broken(call, way, claims, assumed)
+            broken = _broken(call, way, claims, assumed, last_unknown)
             if not broken:
                 break
             settled = 1
@@ -59,7 +63,7 @@ def invariants(call: Call, tried: Switches, proved: Sequence[str] = ()) -> list[
 
 
 def _broken(
-    call: Call, way: Arrival, claims: Mapping[str, str], assumed: Sequence[str]
+    call: Call, way: Arrival, claims: Mapping[str, str], assumed: Sequence[str], last_unknown: int
 ) -> list[str]:
     """Some of the claims that are not proved along this way, or none if all are."""
     solver = call.solver
@@ -71,10 +75,12 @@ def _broken(
     truths = solver.values(list(claims.values())) if answer == "sat" else ()
     if refuted := [switch for switch, truth in zip(claims, truths, strict=False) if truth is False]:
         return refuted
-    if len(claims) == 1:
+    if not 1 < len(claims) <= _MAX_SINGLED_OUT or solver.unknown_answers > last_unknown:
         return list(claims)
     items = list(claims.items())
     halves = items[: len(items) // 2], items[len(items) // 2 :]
-    if len(items) > _MAX_SINGLED_OUT:
-        return list(claims)
-    return [switch for half in halves for switch in _broken(call, way, dict(half), assumed)]
+    return [
+        switch
+        for half in halves
+        for switch in _broken(call, way, dict(half), assumed, last_unknown)
+    ]

@@ -177,7 +177,7 @@ class _Attempt:
         self._unknown_answers += answer == "unknown"
         return answer
 
-    def find_invariants(self, linear: bool) -> bool:
+    def find_invariants(self, linear: bool, patience: int = induction.MAX_QUESTIONS) -> bool:
         """True if there are new ones."""
         if linear in self._sought:
             return False
@@ -192,7 +192,7 @@ class _Attempt:
                         f"(=> {call.inside[header]} {induction.stated(guess, call, header)})"
                     )
                     tried.setdefault(header, {})[switch] = self._switches[header][switch] = guess
-        found = induction.invariants(call, tried, self._proved)
+        found = induction.invariants(call, tried, self._proved, patience)
         self._proved += found
         return bool(found)
 
@@ -205,7 +205,8 @@ class _Attempt:
     def find_examples(self, verdicts: dict[Operation, Verdict]) -> None:
         call = self._call
         # Without them, most examples in a loop would be states that it never reaches.
-        self.find_invariants(linear=True)
+        # No proof rests on them, so they are not worth a long search.
+        self.find_invariants(linear=True, patience=1)
         for op, verdict in verdicts.items():
             if any(self._ask(op, name) == "sat" for name in open_failures(op, verdict)):
                 shown = [it for it in _variables_at(op, call.ranges) if it in call.ranges.results]

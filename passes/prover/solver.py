@@ -26,6 +26,7 @@ class Solver:
         ]
         self._names = 0
         self.questions = 0
+        self.unknown_answers = 0
 
     def close(self) -> None:
         """A context holds 16 MB, which the next one gets far more quickly than fresh memory."""
@@ -62,6 +63,7 @@ class Solver:
         """Whether these conditions, each a declared name, can be true together."""
         self.questions += 1
         answer = self._send(f"(check-sat-assuming ({' '.join(conditions)}))")
+        self.unknown_answers += answer not in ("sat", "unsat")
         return "sat" if answer == "sat" else "unsat" if answer == "unsat" else "unknown"
 
     def values(self, terms: Sequence[str]) -> list[int | bool | None]:

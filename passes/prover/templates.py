@@ -87,6 +87,9 @@ def guesses(loop: Loop, ranges: Ranges) -> list[Guess]:
     for first, second in combinations(variables, 2):
         found += _orders(first, second, [-1, 0, 1])
         found += _distances(first, second)
+    for first, second in permutations(variables, 2):
+        if _flows_back(second, first, loop):
+            found.append(_not_zero_once_moved(first, second))
     for total, *parts in permutations(variables, 3):
         if variables.index(parts[0]) < variables.index(parts[1]):
             found += _sums(total, *parts)
@@ -124,6 +127,12 @@ def _orders_once_moved(variable: SSAValue, limit: SSAValue) -> Iterator[Guess]:
             f"{{0}} {relation} {{1}}{slack} once it has moved",
             (variable, limit, Start(variable)),
         )
+
+
+def _not_zero_once_moved(heir: SSAValue, source: SSAValue) -> Guess:
+    """A variable takes over another's value, which the loop may have tested, as Euclid's does."""
+    formula = "(or (distinct {0} 0) (and (= {0} {2}) (= {1} {3})))"
+    return Guess(formula, "{0} != 0 once it has moved", (heir, source, Start(heir), Start(source)))
 
 
 def _distances(first: SSAValue, second: SSAValue) -> Iterator[Guess]:

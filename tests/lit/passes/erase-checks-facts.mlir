@@ -84,3 +84,12 @@ func.func @narrower_division(%a: i32, %b: i16) -> i64 {
   %q = check.divsi %x, %divisor zero #check.deopt overflow #check.deopt : i64
   func.return %q : i64
 }
+
+// The second check is never reached, which shows only when its own operands are compared.
+// CHECK-LABEL: @contradiction
+func.func @contradiction(%i: i64) {
+  // CHECK: check.bounds %i, %i else #check.deopt
+  check.bounds %i, %i else #check.deopt : i64
+  %failed = check.bounds %i, %i else #check.handle : i64, i1
+  func.return
+}

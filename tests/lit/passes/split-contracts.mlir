@@ -41,3 +41,17 @@ func.func @caller(%ok: i1) {
   func.call @writes_first(%ok) : (i1) -> ()
   func.return
 }
+
+// The name of its body is taken.
+// CHECK-LABEL: func.func @taken(
+// CHECK-NOT: func.call
+// CHECK: func.return
+func.func @taken(%ok: i1) {
+  check.require "pre" %ok else #check.trap<"no">
+  func.return
+}
+
+func.func @taken.body(%ok: i1) {
+  func.call @taken(%ok) : (i1) -> ()
+  func.return
+}
