@@ -23,6 +23,10 @@ def _is_contract(op: Operation) -> bool:
     return isinstance(op, check.AssumeOp)
 
 
+def has_contract(ranges: Ranges) -> bool:
+    return any(map(_is_contract, ranges.operands))
+
+
 def _is_product(op: Operation) -> bool:
     return check.plain_name(op) == "arith.muli" and all(
         constant_of(it) is None for it in op.operands
@@ -66,7 +70,7 @@ class Prospects:
 
     def __init__(self, ranges: Ranges) -> None:
         self._ranges = ranges
-        self._has_contract = any(_is_contract(op) for op in ranges.operands)
+        self._has_contract = has_contract(ranges)
         self._compared = [
             self._origins(op.operands[0]) | self._origins(op.operands[1])
             for op in ranges.operands

@@ -12,6 +12,7 @@ from ...dialects.traits import integer_width
 from ..analysis.cfg import Loop, incoming
 from ..analysis.ranges import Ranges
 from ..editing import constant_of
+from .selection import has_contract
 from .solver import number
 
 _MAX_VARIABLES = 6
@@ -87,7 +88,8 @@ def guesses(loop: Loop, ranges: Ranges) -> list[Guess]:
     for first, second in combinations(variables, 2):
         found += _orders(first, second, [-1, 0, 1])
         found += _distances(first, second)
-    for first, second in permutations(variables, 2):
+    # Only a contract would say that the values do not begin at 0.
+    for first, second in permutations(variables, 2) if has_contract(ranges) else ():
         if _flows_back(second, first, loop):
             found.append(_not_zero_once_moved(first, second))
     for total, *parts in permutations(variables, 3):
