@@ -28,16 +28,29 @@ def text_of(attribute: Attribute) -> str:
     return data if isinstance(data, str) else data.decode(errors="replace")
 
 
+def _escape(match: re.Match[str]) -> str:
+    return f"${ord(match[0]):x}$"
+
+
 def symbol_name(name: str) -> str:
     """A user's name as a symbol. Different names give different symbols."""
-    return re.sub(r"[^A-Za-z0-9_]", lambda match: f"${ord(match[0]):x}$", name)
+    return re.sub(r"[^A-Za-z0-9_]", _escape, name)
+
+
+@lru_cache(maxsize=4096)
+def name_hint(name: str) -> str:
+    """A variable's name as IR can spell it. xDSL would drop the `_1` of `x_1` as its own suffix."""
+    return "" if name == "_" else re.sub(r"[^A-Za-z0-9_.]|^[\d.]|_(?=\d+$)", _escape, name)
+
+
+def user_hint(hint: str) -> str:
+    """The inverse of `name_hint`."""
+    return re.sub(r"\$([0-9a-f]{1,5})\$", lambda match: chr(int(match[1], 16)), hint)
 
 
 def user_name(symbol: str) -> str:
     """The inverse of `symbol_name`, less any suffix that begins with a dot."""
-    return re.sub(
-        r"\$([0-9a-f]{1,5})\$", lambda match: chr(int(match[1], 16)), symbol.partition(".")[0]
-    )
+    return user_hint(symbol.partition(".")[0])
 
 
 @lru_cache(maxsize=4096)

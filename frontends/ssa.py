@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from ..dialects.attributes import location
+from ..dialects.attributes import location, name_hint
 from ..dialects.builder import NOWHERE, Builder
 from ..dialects.traits import has_trait
 from ..support.source import Span
@@ -57,15 +57,15 @@ class SsaBuilder(Builder):
         return self.block not in self._exits and not (last and has_trait(type(last), IsTerminator))
 
     def write(self, variable: Hashable, value: SSAValue, name: str = "") -> None:
-        """`name` is shown in printed IR, where IR's syntax allows it."""
+        """`name` is shown in printed IR and in reports."""
         if self._outer is not None and self._outer._has(variable):
             raise ValueError("a nested region cannot assign a variable of the region around it")
         self._types[variable] = value.type
         self._values[self.block][variable] = value
-        if name.isascii() and name[:1].isalpha() and name.isidentifier():
-            self._hints[variable] = name
+        if hint := name_hint(name):
+            self._hints[variable] = hint
             if value.name_hint is None:
-                value.name_hint = name
+                value.name_hint = hint
 
     def read(self, variable: Hashable) -> SSAValue:
         if variable in self._types:

@@ -1,5 +1,7 @@
 """SSPUR's operators and builtins, as core ops wherever the prover can reason about those."""
 
+from functools import reduce
+
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp, f64, i1, i64
 from xdsl.ir import Operation, SSAValue
@@ -85,16 +87,34 @@ class NumberRules(Conversion):
                 result = self._checked(arith.MuliOp, result, base)
             return result
         self.require("exponent", self._is_natural(exponent), self.trap("negative exponent"))
-        if constant_of(base) == 2:
-            fits = self.compare("slt", exponent, self.constant(_WIDTH - 1))
-            self.require("overflow", fits, self._overflow)
-            return self.value(arith.ShLIOp, (self.constant(1), exponent))
+        if (radix := constant_of(base) or 0) >= 2:
+            limit = next(it for it in range(_WIDTH) if radix**it > ~LEAST_INT)
+            self.require("overflow", self._is("slt", exponent, limit), self._overflow)
+            if radix == 2:
+                return self.value(arith.ShLIOp, (self.constant(1), exponent))
+            result, _ = self.call_library(integers.int_power, (base, exponent), i64, i1)
+            self._assume_one_of(self._is("sgt", result, 0))
+            return result
         result, overflowed = self.call_library(integers.int_power, (base, exponent), i64, i1)
         self.require("overflow", self.invert(overflowed), self._overflow)
         return result
 
+    def _is(self, predicate: str, value: SSAValue, number: int) -> SSAValue:
+        return self.compare(predicate, value, self.constant(number))
+
     def _is_natural(self, value: SSAValue) -> SSAValue:
-        return self.compare("sge", value, self.constant(0))
+        return self._is("sge", value, 0)
+
+    def _assume_one_of(self, *conditions: SSAValue) -> None:
+        self.add(check.AssumeOp, [reduce(lambda *both: self.value(arith.OrIOp, both), conditions)])
+
+    def _describe_gcd(self, result: SSAValue, *operands: SSAValue) -> None:
+        """The prover never sees the library's code. Only a result that does not fit is negative."""
+        least = [self._is("eq", operand, LEAST_INT) for operand in operands]
+        self._assume_one_of(self.value(arith.OrIOp, least), self._is_natural(result))
+        for operand in operands:
+            self._assume_one_of(self._is("eq", operand, 0), self._is("ne", result, 0))
+            self._assume_one_of(self._is("sle", operand, 0), self.compare("sle", result, operand))
 
     @rule(sspur.CompareOp)
     def comparison(self, op: sspur.CompareOp, left: SSAValue, right: SSAValue) -> SSAValue:
@@ -147,6 +167,8 @@ class NumberRules(Conversion):
                 return self.select(in_range, shifted, self.constant(0))
             case "gcd" | "lcm":
                 (result,) = self.call_library(getattr(numbers, name), operands, i64)
+                if name == "gcd":
+                    self._describe_gcd(result, *operands)
                 self.require("overflow", self._is_natural(result), self._overflow)
                 return result
             case "saturating_add" | "saturating_sub":

@@ -55,6 +55,8 @@ class Ranges:
         self.passed: dict[Block, dict[tuple[Block, int], Intervals]] = {}
         """For each block, what each edge that may be taken passes to it."""
         self.headers: dict[Block, Intervals] = {}
+        self.followed: dict[Block, Intervals] = {}
+        self.seen: dict[Operation, Intervals] = {}
         self.dominators = Dominators(region)
         self.loops = find_loops(self.dominators)
 
@@ -118,6 +120,9 @@ class Ranges:
         self._assume_way_in(block)
         for step in self._steps[block]:
             op = step.op
+            if step.is_check and op in self.seen:
+                for operand, size in zip(step.operands, self.seen[op], strict=True):
+                    known.restrict(operand, size)
             operands = [known.of(operand) for operand in step.operands]
             # This may find that the op never runs, and then neither table must have it.
             if step.is_check and isinstance(op, check.CheckOp):

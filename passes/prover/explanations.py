@@ -6,7 +6,7 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import check
-from ...dialects.attributes import callee_name, user_name
+from ...dialects.attributes import callee_name, user_hint, user_name
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES, predicate_of
 from ...dialects.traits import Interval, integer_width
 from ..analysis import intervals
@@ -29,6 +29,7 @@ _STAGES = {
     "bits": "its known bits",
 }
 _UNNAMED = "..."
+_LIBRARY = "newel."
 
 
 def kind_of_check(op: Operation) -> str:
@@ -57,7 +58,7 @@ class Explainer:
         self._parameters = parameters
 
     def _name(self, value: SSAValue) -> str | None:
-        return self._parameters.get(value, value.name_hint)
+        return self._parameters.get(value, value.name_hint and user_hint(value.name_hint))
 
     def text(self, value: SSAValue, depth: int = _DEPTH, nested: bool = False) -> str:
         if (number := constant_of(value)) is not None:
@@ -99,7 +100,8 @@ class Explainer:
             text = f" {symbol} ".join(operands)
             return f"({text})" if nested else text
         if callee := callee_name(op):
-            return f"{user_name(callee)}({_UNNAMED})"
+            is_library = callee.startswith(_LIBRARY)
+            return f"{callee.rpartition('.')[2] if is_library else user_name(callee)}({_UNNAMED})"
         return operands[0] if len(operands) == 1 and op.name.startswith("arith.") else _UNNAMED
 
     def _claim(self, op: Operation, failure: str) -> str:

@@ -188,7 +188,12 @@ class _Attempt:
         self._unknown_answers += answer == "unknown"
         return answer
 
-    def find_invariants(self, linear: bool, checks: Sequence[Operation] | None = None) -> bool:
+    def find_invariants(
+        self,
+        linear: bool,
+        checks: Sequence[Operation] | None = None,
+        patience: int = induction.MAX_QUESTIONS,
+    ) -> bool:
         """Of the loops that bear on these checks, or of all. True if there are new ones."""
         call, solver = self._call, self._solver
         tried: dict[Block, dict[str, Guess]] = {}
@@ -206,7 +211,7 @@ class _Attempt:
                     tried.setdefault(header, {})[switch] = self._switches[header][switch] = guess
         # Most questions here have a counterexample, and with products z3 is slow to find one.
         assumed = self._proved if linear else [solver.exactly, *self._proved]
-        found = induction.invariants(call, tried, assumed)
+        found = induction.invariants(call, tried, assumed, patience)
         self._proved += found
         return bool(found)
 
@@ -219,7 +224,8 @@ class _Attempt:
     def find_examples(self, verdicts: dict[Operation, Verdict]) -> None:
         call = self._call
         # Without them, most examples in a loop would be states that it never reaches.
-        self.find_invariants(linear=True)
+        # No proof rests on them, so they are not worth a long search.
+        self.find_invariants(linear=True, patience=1)
         for op, verdict in verdicts.items():
             if any(self._ask(op, name) == "sat" for name in open_failures(op, verdict)):
                 shown = [it for it in _variables_at(op, call.ranges) if it in call.ranges.results]

@@ -25,6 +25,10 @@ def _is_contract(op: Operation) -> bool:
     return is_entry_check(op) or is_result_check(op) or isinstance(op, check.AssumeOp)
 
 
+def has_contract(ranges: Ranges) -> bool:
+    return any(map(_is_contract, ranges.operands))
+
+
 def _is_product(op: Operation) -> bool:
     return check.plain_name(op) == "arith.muli" and all(
         constant_of(it) is None for it in op.operands
@@ -68,7 +72,7 @@ class Prospects:
 
     def __init__(self, ranges: Ranges) -> None:
         self._ranges = ranges
-        self._has_contract = any(_is_contract(op) for op in ranges.operands)
+        self._has_contract = has_contract(ranges)
         self._compared = [
             self._origins(op.operands[0]) | self._origins(op.operands[1])
             for op in ranges.operands

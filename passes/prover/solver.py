@@ -27,6 +27,7 @@ class Solver:
         ]
         self._names = 0
         self.questions = 0
+        self.unknown_answers = 0
         self.has_nonlinear_terms = False
         self.exactly = self.declare("Bool")
         """Unless a question assumes this, products and quotients of variables are left open."""
@@ -71,6 +72,7 @@ class Solver:
         """Whether these conditions, each a declared name, can be true together."""
         self.questions += 1
         answer = self._send(f"(check-sat-assuming ({' '.join(conditions)}))")
+        self.unknown_answers += answer not in ("sat", "unsat")
         return "sat" if answer == "sat" else "unsat" if answer == "unsat" else "unknown"
 
     def values(self, terms: Sequence[str]) -> list[int | bool | None]:

@@ -129,3 +129,13 @@ fn same(n: Int) -> Small = n
 """
     checks = prove(tmp_path, text, "program.ssp")
     assert {it.function: it.status for it in checks} == {"three": "erased", "same": "kept"}
+
+
+def test_locals_and_tuple_items_keep_their_names(tmp_path):
+    text = """fn f(a: Int, b: Int) -> Int
+= do
+  x_1 = a / 2
+  p = (b / 3, a)
+  x_1 * p.0
+"""
+    assert "cannot prove that `x_1 * p.0` fits" in prove(tmp_path, text, "a.ssp")[-1].reason

@@ -82,8 +82,7 @@ class Emitter(ABC):
     def write(self, variable: Variable, value: Value) -> None:
         paths = parts_of(variable.type, variable.name)
         for (path, _), scalar in zip(paths, scalars_of(value), strict=True):
-            # xDSL would take the digits of `p_0` for a suffix of its own.
-            self.ir.write((variable, path), scalar, variable.name and path.replace(".", "_at"))
+            self.ir.write((variable, path), scalar, variable.name and path)
 
     def read(self, variable: Variable) -> Value:
         paths = parts_of(variable.type, variable.name)
