@@ -52,7 +52,7 @@ def timed(contender: Contender, size: int) -> tuple[float, int | float]:
 
 
 def measure(kernel: Path, compilers: dict[str, str], rounds: int, small: bool) -> dict[str, float]:
-    """The best time of each contender, less that of starting it on an empty input."""
+    """The best time of each contender, less that of starting it with a size of 1."""
     pattern = rf"^// {'small ' if small else ''}n = (\d+) => (\S+)"
     ((size, expected),) = re.findall(pattern, kernel.read_text(encoding="utf-8"), re.MULTILINE)
     with tempfile.TemporaryDirectory() as folder:
@@ -69,7 +69,7 @@ def measure(kernel: Path, compilers: dict[str, str], rounds: int, small: bool) -
                 if result != number(expected):
                     sys.exit(f"{kernel.stem}: {name} gave {result}, not {expected}")
                 times[name].append(seconds)
-                starts[name].append(timed(contender, 0)[0])
+                starts[name].append(timed(contender, 1)[0])
     return {name: max(min(times[name]) - min(starts[name]), 1e-9) for name in contenders}
 
 

@@ -50,6 +50,11 @@ def _would_gain(ops: list[Operation]) -> bool:
 def _fits(op: Operation, ranges: Ranges) -> bool:
     if not isinstance(op, _NARROWED) or op.operands[0].type != i64 or op not in ranges.operands:
         return False
+    # Behind casts, LLVM would no longer see a counter or a sum for what it is.
+    if op.results[0].type == i64 and any(
+        is_plain_branch(use.operation) for use in op.results[0].uses
+    ):
+        return False
     sizes = [*ranges.operands[op], ranges.results.get(op.results[0])]
     return all(size and intervals.within(size, intervals.full(32)) for size in sizes)
 

@@ -6,6 +6,7 @@ control gets there, and every fact hangs on the condition of the place where it 
 """
 
 from collections.abc import Container, Sequence
+from itertools import permutations
 from typing import NamedTuple, Protocol
 
 from xdsl.dialects import arith, cf, func
@@ -243,5 +244,10 @@ class Call:
             self.terms[result] = self._free(result)
             self._learn(*([f"(=> {holds} (= {self.terms[result]} {exact}))"] if exact else []))
         lemmas = terms.lemmas(name, self.terms[result], operands)
+        for quotient, factor in permutations(op.operands) if name == "arith.muli" else ():
+            division = quotient.owner
+            if isinstance(division, check.DivSOp) and division.rhs is factor:
+                dividend = self.terms[division.operands[0]]
+                lemmas.append(terms.rounded_down(self.terms[result], dividend, self.terms[factor]))
         bounds = [] if exact and not lemmas else self._bounds([result])
         self._learn(*(f"(=> {holds} {it})" for it in lemmas), *bounds)

@@ -121,3 +121,9 @@ def lemmas(name: str, result: str, operands: Sequence[str]) -> list[str]:
             return [f"(=> (and (>= {a} 0) (>= {b} 0)) (and (<= 0 {result} (+ {a} {b})) {least}))"]
         case _:
             return []
+
+
+def rounded_down(product: str, dividend: str, divisor: str) -> str:
+    """The lemma for `dividend / divisor * divisor`."""
+    near = f"(< (- {dividend} {divisor}) {product} (+ {dividend} 1))"
+    return f"(=> (and (>= {dividend} 0) (> {divisor} 0)) {near})"
