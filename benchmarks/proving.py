@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 HERE = Path(__file__).parent
-ROUNDS = 5
+ROUNDS = 3
 
 BUILD = """
 import sys

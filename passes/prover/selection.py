@@ -11,6 +11,7 @@ from ..analysis.ranges import Ranges
 from ..editing import constant_of
 
 _MAX_ORIGIN_STEPS = 40
+_MAX_SIMPLE_SIZE = 40
 
 
 def is_entry_check(op: Operation) -> bool:
@@ -105,9 +106,8 @@ class Prospects:
             return self.is_promising(op)
         origins = set[SSAValue]().union(*map(self._origins, op.operands))
         in_loop = any(origin.owner in self._ranges.headers for origin in origins)
-        is_simple = len(self._ranges.loops) <= 2 and not any(
-            map(_is_product, self._ranges.operands)
-        )
+        ops = self._ranges.operands
+        is_simple = len(ops) <= _MAX_SIMPLE_SIZE and not any(map(_is_product, ops))
         is_worth_it = self._has_contract or is_simple or isinstance(op, check.DivisionOp)
         return in_loop and is_worth_it and self.is_promising(op)
 

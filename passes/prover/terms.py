@@ -11,6 +11,7 @@ from ...dialects.builder import INTEGER_PREDICATES, predicate_of
 from ...dialects.traits import Interval
 from .solver import number
 
+_MAX_EASY_DIVISOR = 1024
 _ON_BOOLS = {"arith.andi": "and", "arith.ori": "or", "arith.xori": "xor"}
 _ARITHMETIC = {"arith.addi": "+", "arith.subi": "-", "arith.muli": "*"}
 _RELATIONS = {"eq": "=", "ne": "distinct", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
@@ -89,8 +90,10 @@ def exact_term(
 
 
 def is_linear(name: str, sizes: Sequence[Interval]) -> bool:
-    fixed = [low == high for low, high in sizes]
-    return any(fixed) if name == "arith.muli" else fixed[-1] or name[6:9] not in ("div", "rem")
+    """A division by a large constant is linear, but sets z3 as hard a search as one that is not."""
+    if name[6:9] in ("div", "rem"):
+        return sizes[-1][0] == sizes[-1][1] and abs(sizes[-1][0]) <= _MAX_EASY_DIVISOR
+    return name != "arith.muli" or any(low == high for low, high in sizes)
 
 
 def lemmas(name: str, result: str, operands: Sequence[str]) -> list[str]:
