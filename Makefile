@@ -34,6 +34,8 @@ fuzz: $(READY)
 	$(BIN)/python -m tests.fuzz.lane_loops 0 300
 	$(BIN)/python -m tests.fuzz.rounds 0 100
 	$(BIN)/python -m tests.fuzz.linked 0 100
+	$(BIN)/python -m tests.fuzz.bad_input harn ssp nyash hat hrs mlir --inputs 100000
+	$(BIN)/python -m tests.fuzz.bad_input harn ssp nyash hat hrs mlir --inputs 2000 --whole
 
 # Needs cargo. Options go in ROUNDTRIP, as in `make roundtrip ROUNDTRIP="--every 10"`.
 roundtrip: $(READY)
