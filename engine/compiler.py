@@ -84,8 +84,8 @@ def quoting(origin: Origin | None) -> Iterator[None]:
         yield
     except SourceError as error:
         if origin and origin.module is None:
-            text = origin.data.decode(errors="replace")
-            error.diagnostic = error.diagnostic.quoting(Source(origin.name, text))
+            source = Source(origin.name, origin.data.decode(errors="replace"))
+            error.revise(lambda it: it.quoting(source))
         raise
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from ..support.devices import CUDA_LIBRARY
 from ..support.diagnostics import UsageError
 from ..support.shapes import Definitions, Shape
+from ..support.source import read_bytes
 from .files import note_inputs
 
 Tier = Literal["interp", "dev", "release", "auto", "audit"]
@@ -83,8 +84,7 @@ class Origin(NamedTuple):
             name = _main_file(name)
         note_inputs([name])
         try:
-            with open(name, "rb") as file:
-                return Origin(name, os.path.splitext(name)[1][1:], file.read())
+            return Origin(name, os.path.splitext(name)[1][1:], read_bytes(name))
         except OSError as error:
             raise UsageError(f"cannot read {name}: {error.strerror}") from None
 

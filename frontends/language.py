@@ -77,12 +77,15 @@ class Translation(NamedTuple):
 
 
 def decoded(name: str, data: bytes) -> Source:
+    valid = Source(name, "")
     try:
-        return Source(name, data.decode())
+        # UTF-16 without its mark would decode, to text that is half NULs.
+        if 0 not in data[:2]:
+            return Source(name, data.decode())
     except UnicodeDecodeError as error:
         valid = Source(name, data[: error.start].decode())
-        where = valid.place(len(valid.text))
-        raise SourceError("this is not UTF-8 text", where, help="save the file as UTF-8") from None
+    where = valid.place(len(valid.text))
+    raise SourceError("this is not UTF-8 text", where, help="save the file as UTF-8")
 
 
 class Language(NamedTuple):

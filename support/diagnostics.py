@@ -1,10 +1,14 @@
 """Messages for the programmer: data first, rendered in one place."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from .source import Place, Source, Span
 
 Severity = Literal["error", "warning", "note"]
+
+MAX_ERRORS = 20
 
 _EXCERPT_WIDTH = 160
 
@@ -86,14 +90,74 @@ class RefusedError(NewelError):
 class SourceError(NewelError):
     """A fault in the program, at a place in it."""
 
+    others: Sequence[Diagnostic] = ()
+    """Further faults, which do not follow from this one."""
+
     def __init__(
         self, message: str, where: Span | Place | None = None, label: str = "", help: str = ""
     ) -> None:
         super().__init__(message)
         self.diagnostic = Diagnostic("error", message, where, label, help)
 
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [self.diagnostic, *self.others]
+
+    def revise(self, change: Callable[[Diagnostic], Diagnostic]) -> None:
+        self.diagnostic, *self.others = map(change, self.diagnostics)
+
     def __str__(self) -> str:
-        return str(self.diagnostic)
+        return "\n".join(map(str, self.diagnostics))
+
+
+class Errors:
+    """Gathers independent faults. Its `with` ends by raising them, in the order of their places.
+
+    That block stops at a fault which is not `caught`, and at the `MAX_ERRORS`th.
+    """
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place | None, str], Diagnostic] = {}
+        self._first: SourceError | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def __enter__(self) -> "Errors":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, SourceError):
+            self._keep(error)
+        elif error:
+            return
+        self.stop_if_any()
+
+    def _keep(self, error: SourceError) -> None:
+        self._first = self._first or error
+        for it in error.diagnostics:
+            self._found.setdefault((it.place, it.message), it)
+
+    def add(self, error: SourceError) -> None:
+        self._keep(error)
+        if len(self._found) >= MAX_ERRORS:
+            self.stop_if_any()
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        """A fault ends only this block."""
+        try:
+            yield
+        except SourceError as error:
+            self.add(error)
+
+    def stop_if_any(self) -> None:
+        """For the point from which a fault could give rise to others."""
+        if error := self._first:
+            found = sorted(self._found.values(), key=lambda it: it.place or ())
+            error.diagnostic, *error.others = found[:MAX_ERRORS]
+            error.args = (error.diagnostic.message,)
+            raise error from None
 
 
 def plural(count: int, noun: str) -> str:

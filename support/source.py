@@ -1,10 +1,24 @@
 """A file's text, and positions in it."""
 
+import errno
 import io
+import os
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
+
+MAX_BYTES = 64 << 20
+"""Of one source file."""
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """A source file's. One that is too large, or has no end, is refused as unreadable."""
+    with open(path, "rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise OSError(errno.EFBIG, f"a source file can have at most {MAX_BYTES >> 20} MiB")
+    return data
 
 
 class Source:
