@@ -17,7 +17,7 @@ from xdsl.universe import Universe
 from xdsl.utils.target import Target
 
 from ..frontends.language import Language, Plugin, Step
-from ..support.diagnostics import NewelError, UsageError
+from ..support.diagnostics import NewelError, UsageError, load_failure
 from . import fingerprints
 from .fingerprints import LANGUAGES, PLUGINS, Claim
 
@@ -31,7 +31,7 @@ def load(kind: type[T], subject: str, where: str) -> T:
     try:
         found = resolve_name(where)
     except (Exception, SystemExit) as error:
-        raise NewelError(f"{subject} does not load: {error!r}") from error
+        raise load_failure(subject, error) from error
     if not isinstance(found, kind) or not (isinstance(found, Universe) or _is_well_formed(found)):
         lists = "" if kind is Universe else " with a list of dialects and a list of pass classes"
         raise NewelError(f"{subject} is not a `{kind.__name__}`{lists}")
@@ -130,7 +130,7 @@ def _import(path: str) -> ModuleType:
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f":{it.lineno}" for it in frames if it.filename == path][-1:]
-        raise NewelError(f"{path}{''.join(lines)} does not load: {error!r}") from error
+        raise load_failure(f"{path}{''.join(lines)}", error) from error
     return module
 
 

@@ -160,6 +160,11 @@ class Errors:
             raise error from None
 
 
+def load_failure(subject: str, error: BaseException) -> NewelError:
+    # From Python 3.15, an `ImportError`'s own form repeats the module's name.
+    return NewelError(f"{subject} does not load: {BaseException.__repr__(error)}")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 

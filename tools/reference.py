@@ -36,7 +36,7 @@ def _own(kinds: Iterable[Any], package: str) -> list[Any]:
 
 def _doc(kind: type) -> str:
     """Its own, or that of its nearest base in the same module. A dataclass makes one up."""
-    docs = (vars(it).get("__doc__") for it in kind.__mro__ if it.__module__ == kind.__module__)
+    docs = (it.__doc__ for it in kind.__mro__ if it.__module__ == kind.__module__)
     return inspect.cleandoc(
         next((it for it in docs if it and not it.startswith(f"{kind.__name__}(")), "")
     )

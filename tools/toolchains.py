@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from ..support.diagnostics import NewelError, UsageError
+from ..support.diagnostics import UsageError, load_failure
 from . import pass_options
 
 _OF_THE_CORE = (
@@ -62,7 +62,7 @@ def find(path: str, installed: Mapping[str, str]) -> Toolchain | None:
     try:
         return resolve_name(installed[name])
     except Exception as error:
-        raise NewelError(f"the plug-in for {path} does not load: {error!r}") from error
+        raise load_failure(f"the plug-in for {path}", error) from error
 
 
 def request_of(options: argparse.Namespace, path: str) -> Request:

@@ -43,10 +43,11 @@ def on_all_cores(work: Callable[..., T], jobs: Sequence[tuple[Any, ...]], size: 
     if workers < 2:
         return [work(*job) for job in jobs]
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
 
     # Here, so that each forked process need not import the compiler again.
     import_module(".jobs", __package__)
-    with ProcessPoolExecutor(workers) as pool:
+    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
         return list(pool.map(work, *zip(*jobs, strict=True)))
 
 
