@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..support.diagnostics import NewelError, RefusedError, SourceError, Trap, UsageError
+from ..support.platforms import require_supported_platform
 
 if TYPE_CHECKING:
     from .builds import build
@@ -52,4 +53,5 @@ def __getattr__(name: str) -> Any:
     # A cached run must not pay for importing the compiler.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require_supported_platform()
     return getattr(import_module(f".{_HOMES.get(name, 'program')}", __name__), name)
