@@ -17,7 +17,7 @@ from ...support.diagnostics import NewelError, UsageError
 from ..cache import note_growth
 from .crates import Crate
 from .manifest import MANIFEST
-from .remap import Remapper
+from .remap import Remapper, as_given
 
 _STDOUT, _STDERR = 1, 2
 _CHUNK = 1 << 16
@@ -65,11 +65,11 @@ class Cargo:
                     return
                 case "compiler-message":
                     said = message["message"]
-                    text = self._remapper.rendered(said) if is_ours else said["rendered"].rstrip()
+                    text = self._remapper.rendered(said) if is_ours else as_given(said)
                     if text not in seen:
                         seen.add(text)
                         self._report(text)
-                case "compiler-artifact" if is_ours and message["executable"]:
+                case "compiler-artifact" if is_ours and _is_program(message):
                     self.executables[message["target"]["name"]] = Path(message["executable"])
                 case None:
                     _write(_STDOUT, line)
@@ -117,6 +117,11 @@ class Cargo:
             pending = rest if rest.startswith(b"thread '") and len(rest) < _CHUNK else b""
             _write(descriptor, self._remapper.panics(lines + newline + rest[len(pending) :]))
         _write(descriptor, pending)
+
+
+def _is_program(artifact: Any) -> bool:
+    """A program's tests are an executable too, and have its name."""
+    return bool(artifact["executable"]) and not artifact["profile"]["test"]
 
 
 def _pass_on(number: int, process: "subprocess.Popen[Any]") -> None:

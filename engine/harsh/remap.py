@@ -17,6 +17,10 @@ _PANIC = re.compile(rf"(?<=panicked at ){_POSITION}")
 _CLOSURE = re.compile(rf"(?<=@){_POSITION}(?:: \d+:\d+)?")
 
 
+def as_given(message: Message) -> str:
+    return (message["rendered"] or message["message"]).rstrip()
+
+
 def _primary_first(message: Message) -> list[Message]:
     return sorted(message["spans"], key=lambda it: not it["is_primary"])
 
@@ -56,9 +60,9 @@ class Remapper:
         spans = _primary_first(message)
         everywhere = [*spans, *(it for child in message["children"] for it in child["spans"])]
         if not any(map(self._span, everywhere)):
-            return (message["rendered"] or message["message"]).rstrip()
+            return as_given(message)
         code = f" [{message['code']['code']}]" if message["code"] else ""
-        severity = "warning" if message["level"] == "warning" else "error"
+        severity = message["level"].partition(":")[0]
         place = self._place(spans[0]) if spans else "newel"
         lines = [f"{place}: {severity}: {message['message']}{code}", *self._excerpts(spans)]
         lines += map(self._child, message["children"])

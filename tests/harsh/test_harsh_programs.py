@@ -143,3 +143,10 @@ def test_the_axum_server_answers_both_routes(tmp_path):
             server.terminate()
         # The pipe ends only once the server itself has.
         assert server.stdout.read() == ""
+
+
+def test_a_program_s_tests_are_not_taken_for_it(command, tmp_path):
+    project(tmp_path, {"src/main.hrs": 'fn main$:\n    println! "program"\n', "tests/a.rs": ""})
+    for option in ("--all-targets", "--bins"):
+        ending = command("run", ".", "--tier", "dev", f"--tool-option={option}")
+        assert ending[:2] == (0, "program\n")
