@@ -18,10 +18,9 @@ APPROXIMATE = {
 
 EXACT = {
     "math.absf": "fabs",
-    **{
-        f"math.{name}": name
-        for name in ("ceil", "copysign", "floor", "fma", "round", "roundeven", "sqrt", "trunc")
-    },
+    # The same in the one rounding mode that LLVM knows, and musl has no `roundeven`.
+    "math.roundeven": "rint",
+    **{f"math.{it}": it for it in ("ceil", "copysign", "floor", "fma", "round", "sqrt", "trunc")},
 }
 """Ops with one right answer. LLVM has an intrinsic of the same name."""
 

@@ -28,7 +28,8 @@ def link(
         files = [*paths, *libraries, "-o", os.path.join(folder, "linked")]
         # The threads of a library's pool outlive its calls, so its code must stay loaded.
         command = [*linker, *(["-shared", "-Wl,-z,nodelete"] if shared else []), *files, "-lm"]
-        command += [] if target.name.startswith("wasm") else ["-pthread"]
+        # Before glibc 2.34, threads and `dlopen` are libraries of their own.
+        command += [] if target.name.startswith("wasm") else ["-pthread", "-ldl"]
         # Zig would build its libraries once more from any folder that they lie in.
         place = folder if linker[: len(_ZIG)] == _ZIG else None
         try:

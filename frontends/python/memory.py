@@ -15,7 +15,7 @@ from xdsl.ir import Attribute, SSAValue
 from ...dialects import raw
 from ...dialects.attributes import symbol_reference
 from ...dialects.builder import integer_attr
-from ...dialects.functions import COMPUTES, new_function
+from ...dialects.functions import COMPUTES, HINTS, hints_attr, new_function
 from ...interpreter.scalars import wrapper
 from ...runtime.subset import LEAST_INT, Narrow, Ptr, symbol
 from ...support.diagnostics import SourceError
@@ -115,6 +115,8 @@ class Emitter:
             self.declarations[name] = new_function(name, inputs, outputs, where, declaration=True)
             if hasattr(function, "is_computing"):
                 self.declarations[name].attributes[COMPUTES] = UnitAttr()
+            if name == "_setjmp":
+                self.declarations[name].attributes[HINTS] = hints_attr(["returns_twice"])
         return name
 
     def narrow(self, value: Typed, type: Any) -> Sequence[SSAValue]:

@@ -12,6 +12,7 @@ from ...dialects.builder import integer_attr
 from ...dialects.llvm import NO_MEMORY, UIToFPOp
 from ...dialects.traits import integer_width
 from ...interpreter.scalars import number_of
+from ...passes.editing import constant_of
 from ..conversion import Converted, flatten, rule
 from .builder import LlvmBuilder
 
@@ -103,6 +104,8 @@ class ScalarRules(LlvmBuilder):
         width = integer_width(value.type) or 0
         if width == 1:
             return value
+        if width.bit_count() > 1 and constant_of(op.operands[1]) is None:
+            refuse_if_wide(op)
         amount = self.value(llvm.URemOp, (amount, self.constant(width, value.type)))
         return self.value(SHIFTS[op.name], (value, amount))
 

@@ -10,7 +10,9 @@ from machines import run_in_wasmtime, run_on_aarch64, run_under_node
 from newel import engine
 from newel.dialects import libm
 from newel.engine import linking
-from newel.runtime import wasi
+from newel.engine.backend import to_llvm
+from newel.frontends.python import compile_library_module
+from newel.runtime import fibers, wasi
 
 RECURSION = Path(__file__).with_name("recursion.ssp")
 RECURSION_ENDS = 1, "900000 603 (234567] 50000.0\n", "runtime error: stack overflow in endless\n"
@@ -162,9 +164,11 @@ def test_floats_agree_but_for_the_c_library_s_last_digits(tmp_path):
     engine.build(path, tmp_path / "here")
     engine.build(path, tmp_path / "a.wasm", "wasm")
     engine.build(path, tmp_path / "there", target="aarch64-linux-gnu")
+    engine.build(path, tmp_path / "static", target="x86_64-linux-musl")
     here = [line.split() for line in succeed(tmp_path / "here").splitlines()]
     assert ["math.fma", "2.625"] in here
-    for result in (run_in_wasmtime(tmp_path / "a.wasm"), run_on_aarch64(tmp_path / "there")):
+    others = run_in_wasmtime(tmp_path / "a.wasm"), run_on_aarch64(tmp_path / "there")
+    for result in (*others, execute(tmp_path / "static")):
         there = [line.split() for line in result.stdout.splitlines()]
         for index, ((name, value), (_, found)) in enumerate(zip(here, there, strict=True)):
             epsilon = 2**-52 if index < len(here) // 2 else 2**-23
@@ -194,3 +198,8 @@ def test_a_module_gets_its_arguments_and_variables(tmp_path):
     engine.build(write(tmp_path, "a.nyash", text), tmp_path / "a.wasm", "wasm")
     result = run_in_wasmtime(tmp_path / "a.wasm", "é", "", "b c", env={"MARK": "!"})
     assert ending(result) == (0, "é||b c!\n", "")
+
+
+def test_llvm_is_told_that_setjmp_returns_twice():
+    code, _ = to_llvm(compile_library_module(fibers), "baseline", optimised=False)
+    assert re.search(r"returns_twice\ndeclare i32 @_setjmp", code.text())

@@ -86,3 +86,11 @@ func.func @f() {
   %p = raw.function @f
   check.fail #check.deopt
 }
+
+// -----
+
+func.func @f(%a: i100) {
+  // CHECK: :[[# @LINE + 1]]:{{[0-9]+}}: error: cannot lower `arith.shli` on integers wider than 64 bits
+  %r = arith.shli %a, %a : i100
+  func.return
+}
