@@ -40,8 +40,7 @@ class Exchange:
         for write_back in reversed(self.at_exit):
             write_back()
         if self._context is not None:
-            output.free_heap(self._context.heap)
-            output.close(self._context.output)
+            output.discard(self._context)
 
     def call(self, helper: str | None, arguments: Slots) -> Slots:
         """May raise `Trap`."""

@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp
 
 from ..dialects import heap
 from ..dialects.attributes import callee_name, error_at, text_of
-from ..dialects.functions import functions_of
+from ..dialects.functions import TOTAL, functions_of
 from ..dialects.host import ExportOp
 from ..dialects.shapes import shape_of
 from ..frontends.language import ENTRY_POINT
@@ -17,6 +17,9 @@ from ..passes.dce import remove_dead_functions
 from ..passes.editing import erase
 from ..support.shapes import are_buffers
 from .units import Signature
+
+_LONG_OPS = ("par.", "gpu.", "process.", "host.heap", "heap.order")
+"""Each has a loop within it, or hands the heap to a library that does, such as the simulator."""
 
 
 def export_name(export: ExportOp) -> str:
@@ -69,9 +72,25 @@ def may_run_long(graph: CallGraph) -> set[str]:
     )
 
 
+def _may_keep_waiting(graph: CallGraph) -> set[str]:
+    """Also those whose loops lie out of sight: in an op, or in a function that is not ours."""
+    return may_run_long(graph) | graph.with_callers(
+        {
+            name
+            for name, function in graph.functions.items()
+            if any(op.name.startswith(_LONG_OPS) for op in graph.ops[name])
+            or (
+                function.is_declaration
+                and TOTAL not in function.attributes
+                and not name.startswith("newel.")
+            )
+        }
+    )
+
+
 def signatures_of(module: ModuleOp) -> list[Signature]:
     graph = CallGraph(module)
-    writing, looping = graph.writers(), may_run_long(graph)
+    writing, looping = graph.writers(), _may_keep_waiting(graph)
     signatures: list[Signature] = []
     for export in exports_of(module, helpers=True):
         callee = callee_name(export) or ""

@@ -108,7 +108,7 @@ def bind(runner: Runner, name: str, reopen: tuple[Any, ...]) -> Callable[..., An
         if 0 < len(items) <= cpython.MAX_ARGUMENTS and cpython.OTHER not in items:
             layout.result_kind, layout.item_count = cpython.TUPLE, len(items)
             layout.item_kinds[: len(items)] = items
-        layout.may_run_long = longest.may_run_long
+        layout.code = runner.stoppable.address if longest.may_run_long else 0
         layout.true = id(True)
         for kind, type in _CLASSES.items():
             layout.types[kind] = id(type)

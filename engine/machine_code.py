@@ -30,6 +30,8 @@ def initialise() -> None:
     llvm.set_option("", "-force-ordered-reductions")
     # It turns `min` and `max` on a loop's longest chain into branches, which data seldom suits.
     llvm.set_option("", "-x86-cmov-converter=false")
+    # All of an object's code then lies in one section, which `interrupts` must find.
+    llvm.set_option("", "-profile-guided-section-prefix=false")
 
 
 @cache

@@ -6,7 +6,9 @@ the next in full, and the true step fits in the same bytes.
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+
+from .elf import sections
 
 _FIRST_MARK, _SPACING, _MARKS = 0x4000_1A5B, 1 << 14, 1 << 16
 _MARK_AS_WORD = re.compile(rb"\x5b[\x1a\x5a\x9a\xda].[\x40-\x7f]", re.DOTALL)
@@ -23,7 +25,7 @@ def mark(number: int) -> int:
 def with_lines(code: bytes, lines: Sequence[int]) -> bytes:
     true = {mark(number): line for number, line in enumerate(lines[:_MARKS]) if line < _MAX_LINE}
     data, true[1] = bytearray(code), 1
-    for name, start, end in _sections(code):
+    for name, start, end in sections(code):
         if name == b".debug_info":
             # Where each inlined call stood.
             for word in _MARK_AS_WORD.finditer(code, start, end):
@@ -32,14 +34,6 @@ def with_lines(code: bytes, lines: Sequence[int]) -> bytes:
         while name == b".debug_line" and start < end:
             start = _rewrite_table(data, start, true)
     return bytes(data)
-
-
-def _sections(code: bytes) -> Iterator[tuple[bytes, int, int]]:
-    table, size, count, of_names = struct.unpack_from("<Q10xHHH", code, 0x28)
-    headers = [struct.unpack_from("<I20xQQ", code, table + it * size) for it in range(count)]
-    for name, start, length in headers:
-        name += headers[of_names][1]
-        yield code[name : code.index(0, name)], start, start + length
 
 
 def _rewrite_table(data: bytearray, start: int, true: dict[int, int]) -> int:

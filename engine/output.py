@@ -78,8 +78,14 @@ def copy_to_heap(heap: Any, data: bytes) -> int:
 
 
 def free_heap(heap: Any) -> None:
-    if heap.blocks:
+    if heap.blocks or heap.outside:
         _call(allocator.free_all, heap)
+
+
+def discard(context: Any) -> None:
+    free_heap(context.heap)
+    if context.output.start:
+        _call(buffer.close, context.output)
 
 
 def report_trap(context: Any, printer: str) -> None:

@@ -1,7 +1,9 @@
 """Calls into a program in one tier, and sees each call through to its value or its trap."""
 
 import ctypes
+import signal
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..runtime.context import DEOPTED, OK, Context
@@ -16,6 +18,7 @@ from .units import Origin, Selection, Signature, Tier, Unit
 
 if TYPE_CHECKING:
     from .boundary import Boundary
+    from .interrupts import StoppableCode
 
 _POINTER, _WORD = ctypes.c_void_p, ctypes.c_int64
 _ENTRY = ctypes.CFUNCTYPE(_WORD, _POINTER, _POINTER, _POINTER)
@@ -70,6 +73,12 @@ class Runner:
         self._warmers: list[object] = []
         self._boundaries: dict[Selection, Boundary] = {}
 
+    @cached_property
+    def stoppable(self) -> "StoppableCode":
+        from .interrupts import StoppableCode
+
+        return StoppableCode()
+
     def code(self, selection: Selection) -> Code:
         # A call of code that is loaded must not wait while another thread compiles.
         if selection not in self._code:
@@ -113,10 +122,14 @@ class Runner:
         symbols = [signature.symbol for signature in unit.signatures]
         counters = [COUNTERS_SYMBOL] if unit.sites or unit.stretches else []
         objects = unit.code, *unit.pieces
-        addresses = jit.load(objects, unit.needs, symbols + counters) if symbols else {}
+        load, enter = jit.load, _ENTRY
+        # Where Ctrl-C ends the process, as it does a command, there is no call to stop.
+        if signal.getsignal(signal.SIGINT) != signal.SIG_DFL:
+            load, enter = self.stoppable.load, self.stoppable.entry
+        addresses = load(objects, unit.needs, symbols + counters) if symbols else {}
         if warmer and unit.stretches:
-            warmer.start(unit, addresses, key)
-        return Code(unit, {it: _ENTRY(addresses[it]) for it in symbols}, addresses)
+            warmer.start(unit, addresses, key, load)
+        return Code(unit, {it: enter(addresses[it]) for it in symbols}, addresses)
 
     def signatures(self, selection: Selection, name: str) -> list[Signature]:
         """The exports of this name. Only the entry point, whose name is empty, may have none."""
@@ -166,8 +179,12 @@ class Runner:
         if descriptor is not None:
             output.attach(context.output, descriptor)
         entry = self.code(selection).entries[signature.symbol]
-        status = entry(ctypes.addressof(context), given, results)
-        return self.conclude(selection, signature, context, given, status, results, show_result)
+        try:
+            status = entry(ctypes.addressof(context), given, results)
+            return self.conclude(selection, signature, context, given, status, results, show_result)
+        except BaseException:
+            output.discard(context)
+            raise
 
     def _room(self, selection: Selection, signature: Signature) -> Any:
         if signature.grouped_result is None:

@@ -9,7 +9,7 @@ import marshal
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 from ..runtime.trials import COUNTERS_SYMBOL
 from ..support.diagnostics import NewelError, UsageError
 from ..support.doors import Door, Stretch, best_door
-from . import jit
 from .cache import cached, digest
 from .importing import importing_compiler
 from .machine_code import LOCK
@@ -99,8 +98,9 @@ class Warmer:
     def first_unit(self) -> Unit:
         return self._compiler.first_unit(self.after)
 
-    def start(self, unit: Unit, addresses: Any, key: object) -> None:
-        """`key` is the unit's in the cache, if it has one."""
+    def start(self, unit: Unit, addresses: Any, key: object, load: Callable[..., Any]) -> None:
+        """`key` is the unit's in the cache, if it has one. `load` is as `jit.load`."""
+        self._load = load
         # The unit's code changes with whatever else it was made from, such as a plug-in.
         self._key = key and (key, digest(marshal.dumps(unit.as_data(), 2)))
         self._unit = unit
@@ -150,7 +150,7 @@ class Warmer:
         code, needs, symbols = cached(key, make, kind="hot code") if self._key else make()
         if symbols:
             with listening(None):
-                self._loaded.append(addresses := jit.load([code], needs, symbols.values()))
+                self._loaded.append(addresses := self._load([code], needs, symbols.values()))
             for counter, symbol in symbols.items():
                 self._counters[counter] = addresses[symbol]
         return bool(symbols)

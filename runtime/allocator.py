@@ -1,4 +1,7 @@
-"""Memory for one call: free lists of small cells, on blocks from the C library."""
+"""Memory for one call: free lists of small cells, on blocks from the C library.
+
+Ctrl-C can stop a program's own code anywhere, so what changes the chain of blocks is never inlined.
+"""
 
 from collections.abc import Callable
 from ctypes import sizeof
@@ -18,6 +21,7 @@ from .subset import (
     inline,
     leading_zeros,
     null,
+    outlined,
     stack,
 )
 from .values import write_int
@@ -114,6 +118,7 @@ def deallocate(heap: Heap, start: Ptr[U8], size: int) -> None:
         _free_block(heap, start)
 
 
+@outlined
 def enlarge(heap: Heap, start: Ptr[U8], size: int) -> Ptr[U8]:
     """For what is larger than `SMALL`. The C library can move pages in place of bytes."""
     old = cast(Block, start + -_BLOCK)
@@ -133,6 +138,7 @@ def enlarge(heap: Heap, start: Ptr[U8], size: int) -> Ptr[U8]:
     return _link(heap, new, size)
 
 
+@outlined
 def hand_over(source: Heap, target: Heap, start: Ptr[U8]) -> bool:
     """For what is larger than `SMALL`. False if the target may not grow."""
     block = cast(Block, start + -_BLOCK)
@@ -143,6 +149,7 @@ def hand_over(source: Heap, target: Heap, start: Ptr[U8]) -> bool:
     return True
 
 
+@outlined
 def exchange(one: Heap, other: Heap) -> None:
     held = stack(Heap)
     libc.memcpy(cast(Ptr[U8], held), cast(Ptr[U8], one), _HEAP_SIZE)
@@ -153,11 +160,17 @@ def exchange(one: Heap, other: Heap) -> None:
 def free_all(heap: Heap) -> None:
     """Drop all that is in the heap, and leave it as new."""
     _free_outside(heap)
+    if heap.blocks:
+        _free_blocks(heap)
+    libc.memset(cast(Ptr[U8], heap), 0, _HEAP_SIZE)
+
+
+@outlined
+def _free_blocks(heap: Heap) -> None:
     while heap.blocks:
         block = heap.blocks
         heap.blocks = cast(Block, block.next)
         libc.free(cast(Ptr[U8], block))
-    libc.memset(cast(Ptr[U8], heap), 0, _HEAP_SIZE)
 
 
 def finish(heap: Heap) -> None:
@@ -254,6 +267,7 @@ def _keep_as_spare(heap: Heap, block: Block) -> bool:
     return True
 
 
+@outlined
 def _new_block(heap: Heap, size: int) -> Ptr[U8]:
     if not _may_take(heap, size):
         return null()

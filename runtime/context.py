@@ -10,6 +10,8 @@ from .subset import U8, Inline, Ptr, Struct
 OK = 0
 TRAPPED = 1
 DEOPTED = 2
+INTERRUPTED = 3
+"""No entry gives this, but only `interrupts.call_long`."""
 
 MAX_TRAP_VALUES = 32
 

@@ -9,7 +9,9 @@ from typing import Annotated, cast
 
 from . import python_api as api
 from .allocator import free_all
-from .context import OK, Context, Entry
+from .buffer import close
+from .context import INTERRUPTED, OK, Context, Entry
+from .interrupts import Span, call_long
 from .python_api import CONTIGUOUS_WITH_FORMAT, DIMENSIONS, IMMUTABLE_TYPE, VIEW_WORDS, View
 from .subset import (
     I32,
@@ -53,7 +55,8 @@ class Binding(Struct):
     result_kind: int
     item_count: int
     """For a `TUPLE` result."""
-    may_run_long: int
+    code: Span
+    """Null if no call can run long."""
     true: int
     types: Annotated[Ptr[int], Inline(LIST + 1)]
     """The address of the Python type of each kind."""
@@ -94,10 +97,11 @@ def call(self: object, arguments: Ptr[object], count: int, keywords: object) -> 
 
 @inline
 def _run(binding: Binding, state: Call) -> object:
-    if binding.may_run_long != 0:
-        thread = api.PyEval_SaveThread()
-        state.status = binding.entry(state.context, state.arguments, state.results)
-        api.PyEval_RestoreThread(thread)
+    code = binding.code
+    if code:
+        state.status = call_long(binding.entry, state.context, state.arguments, state.results, code)
+        if state.status == INTERRUPTED:
+            return null()
     else:
         state.status = binding.entry(state.context, state.arguments, state.results)
 
@@ -255,8 +259,10 @@ def _holds(view: View, kind: int) -> bool:
 
 def _recover(binding: Binding, state: Call) -> object:
     where = api.PyLong_FromLongLong(address(state))
-    if not where:
-        return null()
-    result = api.PyObject_CallOneArg(binding.recover, where)
+    result = api.PyObject_CallOneArg(binding.recover, where) if where else null()
     api.Py_DecRef(where)
+    if not result:
+        # A signal's handler may have raised before Python code could free these.
+        free_all(state.context.heap)
+        close(state.context.output)
     return result

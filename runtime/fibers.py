@@ -5,7 +5,7 @@ from collections.abc import Callable
 from . import libc
 from .subset import I32, U8, Ptr, Struct, address, extern, move_stack, null, outlined, stack_array
 
-_JUMP_BUFFER_WORDS = 40
+JUMP_BUFFER_WORDS = 40
 """Room for a `jmp_buf` on any platform."""
 _AVOID_HUGE_PAGES = 15
 """Linux's `MADV_NOHUGEPAGE`."""
@@ -49,7 +49,7 @@ def free_stack(fiber: Fiber) -> None:
 @outlined
 def start(own: Fiber, other: Fiber, body: Callable[[object], None], argument: object) -> None:
     """`body` must not return. Its last act is a `switch`."""
-    own.paused_at = stack_array(int, _JUMP_BUFFER_WORDS)
+    own.paused_at = stack_array(int, JUMP_BUFFER_WORDS)
     if _setjmp(own.paused_at) == 0:
         _call_on(other.room + other.size, body, argument)
         abort()
@@ -57,7 +57,7 @@ def start(own: Fiber, other: Fiber, body: Callable[[object], None], argument: ob
 
 @outlined
 def switch(own: Fiber, other: Fiber) -> None:
-    own.paused_at = stack_array(int, _JUMP_BUFFER_WORDS)
+    own.paused_at = stack_array(int, JUMP_BUFFER_WORDS)
     if _setjmp(own.paused_at) == 0:
         _longjmp(other.paused_at, 1)
         # A tail call would give up the frame that is to be resumed.

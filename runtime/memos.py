@@ -7,6 +7,7 @@ from ctypes import sizeof
 from typing import Annotated, cast
 
 from . import libc
+from .cleanups import Cleanup, pop, push
 from .subset import U8, Inline, Ptr, Struct, address, cold, null, stack_array, static
 
 KEYS = 4
@@ -49,6 +50,7 @@ class _Memo(Struct):
     least_room: int
     """Of any call within the one that is running."""
     result: int
+    freeing: Annotated[Cleanup, Inline()]
 
 
 class _Sites(Struct):
@@ -80,6 +82,7 @@ def begin(site: int) -> int:
     memo = cast(_Memo, _zeroed(_MEMO_SIZE))
     if memo:
         memo.next_verdict = _FIRST_VERDICT
+        push(memo.freeing, _free, memo)
     return address(memo)
 
 
@@ -88,7 +91,11 @@ def end(handle: int, site: int) -> None:
     rest = 0 if _pays(memo) else min(sites.last_rest[site] * 2 + 1, _LONGEST_REST)
     sites.rest[site] = rest
     sites.last_rest[site] = rest
-    libc.free(memo.entries)
+    pop(memo.freeing)
+
+
+def _free(memo: object) -> None:
+    libc.free(cast(_Memo, memo).entries)
     libc.free(cast(Ptr[U8], memo))
 
 

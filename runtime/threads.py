@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Annotated, cast
 
 from . import libc
+from .cleanups import Cleanup, Exit, own_exit, pop, push, run_for
 from .clock import monotonic_nanoseconds
 from .context import MAX_TRAP_VALUES, Context
 from .subset import (
@@ -63,6 +64,9 @@ class _Pool(Struct):
     helpers: int
     threads: Annotated[Ptr[int], Inline(MAX_THREADS)]
     job: Job
+    exit: Exit
+    """The caller's."""
+    offered: int
     seats: Annotated[Ptr[int], Inline()]
     """How many more helpers may join the job. If it is negative they are to end."""
     finished: Annotated[Ptr[int], Inline()]
@@ -109,21 +113,28 @@ def share(job: Job, threads: int) -> int:
     while pool.helpers < threads - 1 and _start_helper(pool):
         pool.helpers += 1
 
-    pool.job = job
+    pool.job, pool.exit, pool.offered = job, own_exit(), threads - 1
     atomic_add(pool.seats, threads - 1)
     for _ in range(min(atomic_load(pool.sleepers), threads - 1)):
         atomic_add(pool.sleepers, -1)
         libc.sem_post(pool.alarm)
+    ending = stack(Cleanup)
+    push(ending, _end_job, pool)
     _work(job)
+    pop(ending)
+    return job.end[0]
+
+
+def _end_job(given: object) -> None:
+    pool = cast(_Pool, given)
     empty = atomic_load(pool.seats)
     while compare_exchange(pool.seats, empty, 0) != empty:
         empty = atomic_load(pool.seats)
-    joined = threads - 1 - empty
+    joined = pool.offered - empty
     while atomic_load(pool.finished) != joined:
         libc.sched_yield()
     atomic_add(pool.finished, -joined)
-    atomic_add(pool.caller, -process)
-    return job.end[0]
+    atomic_add(pool.caller, -pool.process)
 
 
 def dismiss() -> None:
@@ -153,7 +164,7 @@ def _help(pool: _Pool) -> object:
             return null()
         if seats > 0:
             if compare_exchange(pool.seats, seats, seats - 1) == seats:
-                _work(pool.job)
+                run_for(pool.exit, _work, pool.job)
                 atomic_add(pool.finished, 1)
                 idle_since = monotonic_nanoseconds()
         elif monotonic_nanoseconds() - idle_since < _PATIENCE:
@@ -166,8 +177,8 @@ def _help(pool: _Pool) -> object:
             idle_since = monotonic_nanoseconds()
 
 
-def _work(job: Job) -> None:
-    context = stack(Context)
+def _work(given: object) -> None:
+    job, context = cast(Job, given), stack(Context)
     while True:
         first = atomic_add(job.next, job.step)
         end = min(first + job.step, atomic_load(job.end))
