@@ -14,6 +14,9 @@ from ...dialects.host import ExportOp, WriteOp, WriteStringOp, WriteTextOp
 from ...dialects.traits import Repeatable, has_trait, is_pure
 from .cfg import is_plain_branch, ops_within
 
+_NEEDING_HEAP = ("heap.", "host.heap", "process.")
+"""A `heap.length` can outlive every array."""
+
 
 class CallGraph:
     def __init__(self, module: ModuleOp) -> None:
@@ -118,7 +121,7 @@ class CallGraph:
                     for values in (function.args, *(op.results for op in self.ops[name]))
                     for value in values
                 )
-                or any(op.name.startswith(("host.heap", "process.")) for op in self.ops[name])
+                or any(op.name.startswith(_NEEDING_HEAP) for op in self.ops[name])
             )
         ]
 
