@@ -19,7 +19,9 @@ from ..interpreter.heap import Writer
 from ..interpreter.machine import Interpreter
 from ..interpreter.scalars import Meaning, Number, wrapper
 from ..lowering.trap_sites import encode_site
+from ..runtime import allocator
 from ..runtime.context import DEOPTED, OK, TRAPPED, Context
+from ..runtime.subset import symbol
 from . import jit, output, slots
 from .compiler import compiling, prepare, quoting
 from .exports import exports_of
@@ -35,6 +37,9 @@ _C_TYPES = {
     "f32": ctypes.c_float,
     "f64": ctypes.c_double,
 }
+
+_PYTHON_COST = 16
+"""Python takes up to about so many bytes for each that compiled code would."""
 
 _constants: dict[bytes, Any] = {}
 """Trap sites stay at their addresses, as the constants of compiled code do."""
@@ -61,6 +66,9 @@ class _Leaves:
 
     def heap(self) -> int:
         return ctypes.addressof(self._context.heap)
+
+    def heap_limit(self) -> int:
+        return jit.native(symbol(allocator.limit), ctypes.c_int64, ctypes.c_int64)(_PYTHON_COST)
 
     def _native(self, declaration: FuncOp) -> Meaning:
         inputs, outputs = declaration.function_type.inputs, declaration.function_type.outputs.data

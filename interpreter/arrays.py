@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ..runtime.layout import Layout
 from .scalars import UndefinedBehaviour
 
 _ALWAYS_COPIED = 32
@@ -11,10 +12,12 @@ _ALWAYS_COPIED = 32
 class _Version:
     """Either all the items, or the one in which they differ from a newer version's."""
 
-    __slots__ = ("change", "items", "newer", "packed")
+    __slots__ = ("change", "items", "layout", "newer", "packed")
 
     def __init__(self, items: list[Any]) -> None:
         self.items: list[Any] | None = items
+        self.layout: Layout | None = None
+        """That of an item, if the array lies in the heap."""
         self.newer: _Version | None = None
         self.change: tuple[int, Any] = 0, None
         self.packed: tuple[tuple[int, int], bytes] = (0, 0), b""

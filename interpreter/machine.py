@@ -12,9 +12,11 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ..dialects import check, heap, host
 from ..dialects.attributes import callee_name, error_at, text_of
 from ..dialects.functions import entry_block, functions_of, is_tail_call
+from ..dialects.traits import Allocates, has_trait
 from .cells import Cells
 from .checks import Stopped, meaning
 from .heap import Writer, heap_meaning, zero_of
+from .memory import Meter
 from .scalars import Meaning, Number, UndefinedBehaviour
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class Leaves(Protocol):
     def write_bytes(self, data: bytes, to_errors: bool = False) -> None: ...
     def words(self) -> tuple[Any, int]: ...
     def heap(self) -> int: ...
+    def heap_limit(self) -> int: ...
     def writer(self, declaration: func.FuncOp) -> Writer: ...
     def report(self, stop: Stopped, interpreter: "Interpreter") -> None: ...
 
@@ -68,6 +71,7 @@ class Interpreter:
         self.functions: dict[str, Any] = functions_of(module)
         self._leaves = leaves
         self._cells = Cells(module)
+        self._meter = Meter(lambda: leaves.heap_limit(), self._held)
         self._routines: dict[str, _Routine] = {}
         self._registers: _Registers = []
         self._frames: list[_Frame] = []
@@ -77,6 +81,9 @@ class Interpreter:
         self.fuel = 0
         self.deferred: list[Sequence[Any]] = []
         self.place: Any = None
+
+    def _held(self) -> list[Any]:
+        return [*self._registers, *(it for frame in self._frames for it in frame.registers)]
 
     def apart(self) -> "Interpreter":
         self._apart = self._apart or type(self)(self._module, self._leaves)
@@ -249,7 +256,7 @@ class Interpreter:
             case heap.HeapOp() if known := self._cells.meaning(op) or heap_meaning(
                 op, self._writer
             ):
-                return known
+                return self._meter.metered(op, known) if has_trait(type(op), Allocates) else known
             case _ if op.name.startswith("process."):
                 return self._scheduler.meaning(op)
             case _ if known := meaning(op) or self._parallel(op):

@@ -9,6 +9,7 @@ from typing import Annotated, cast
 
 from . import libc
 from .buffer import Buffer, attach, close, write
+from .containers import container_limit
 from .subset import (
     U8,
     WORD,
@@ -282,12 +283,18 @@ def _may_take(heap: Heap, size: int) -> bool:
     if heap.size + size < _ASK_FOR_LIMIT_AT:
         return True
     if heap.limit == 0:
-        stated = libc.getenv(data(b"NEWEL_HEAP_MB\0"))
-        if stated:
-            heap.limit = min(libc.atoll(stated), 1 << 40) << 20
-        if heap.limit <= 0:
-            heap.limit = libc.sysconf(libc.PHYSICAL_PAGES) * libc.sysconf(libc.PAGE_SIZE) // 8 * 7
+        heap.limit = limit(1)
     return heap.size + size <= heap.limit
+
+
+@cold
+def limit(cost: int) -> int:
+    """Of a heap that takes `cost` bytes of memory for each of its own."""
+    stated = libc.getenv(data(b"NEWEL_HEAP_MB\0"))
+    if stated and libc.atoll(stated) > 0:
+        return min(libc.atoll(stated), 1 << 40) << 20
+    machine = libc.sysconf(libc.PHYSICAL_PAGES) * libc.sysconf(libc.PAGE_SIZE)
+    return min(machine, container_limit()) // 8 * 7 // cost
 
 
 def _link(heap: Heap, block: Block, size: int) -> Ptr[U8]:

@@ -85,6 +85,10 @@ def sysconf(name: I32) -> int:
     return _MEMORY_SIZE // _PAGE_SIZE if name == libc.PHYSICAL_PAGES else -1
 
 
+def container_limit() -> int:
+    return _MEMORY_SIZE
+
+
 def open(path: Ptr[U8], flags: I32, permissions: I32) -> I32:
     """WASI has no permissions."""
     own = _flag(flags, O_WRONLY | O_RDWR, c.WRITE) | _flag(flags ^ O_WRONLY, O_WRONLY, c.READ)

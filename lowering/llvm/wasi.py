@@ -6,7 +6,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 
 from ...dialects.attributes import symbol_reference
-from ...runtime import wasi
+from ...runtime import containers, wasi
 from ...runtime.subset import symbol
 
 _STAND_INS = {
@@ -14,6 +14,7 @@ _STAND_INS = {
     for name, function in inspect.getmembers(wasi, inspect.isfunction)
     if function.__module__ == wasi.__name__ and function is not wasi.start
 }
+_STAND_INS[symbol(containers.container_limit)] = _STAND_INS.pop("container_limit")
 
 
 def use_stand_ins(module: ModuleOp) -> None:

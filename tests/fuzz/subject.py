@@ -127,6 +127,9 @@ class Interpretation:
     def write(self, types, values):
         self._output += _text(types[0], values[0])
 
+    def heap_limit(self):
+        return 1 << 30
+
     def write_bytes(self, data, to_errors=False):
         text = data.decode()
         self._output += text
