@@ -32,14 +32,13 @@ from .files import note_inputs
 from .importing import reusing_methods
 from .inspection import apply_pass, blaming, verify_after
 from .machine_code import LOCK
+from .nesting import RECURSION_LIMIT, too_deep
 from .stages import stage
 from .units import Origin, Selection, Tier, Unit
 
 if TYPE_CHECKING:
     from .runner import Outcome
 
-_RECURSION_LIMIT = 25_000
-"""Front ends recur as deep as the source nests. This many frames still fit the C stack."""
 _MAX_INTERPRETED = 4
 """So few functions without loops are interpreted sooner than they are compiled."""
 
@@ -94,13 +93,12 @@ def compiling(origin: Origin | None = None) -> Iterator[None]:
     """The conditions that the compiler runs under. They are global, so threads take turns."""
     with LOCK, quoting(origin), reusing_methods():
         limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
         gc.disable()
         try:
             yield
-        except RecursionError:
-            name = origin.name if origin else "the program"
-            raise NewelError(f"{name} nests too deeply to compile") from None
+        except RecursionError as error:
+            raise too_deep(error, origin.name if origin else "<module>") from None
         finally:
             sys.setrecursionlimit(limit)
             if collecting:
@@ -138,7 +136,7 @@ def _verify_translation(translation: object, culprit: str) -> None:
     try:
         verify_after(None, translation.module)
     except SourceError as error:
-        error.diagnostic = error.diagnostic._replace(help=f"{culprit} has let this through")
+        error.revise(lambda it: it._replace(help=f"{culprit} has let this through"))
         raise
 
 

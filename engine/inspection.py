@@ -80,7 +80,7 @@ def verify_after(step: ModulePass | None, module: ModuleOp) -> None:
             verify(module)
     except SourceError as error:
         if step:
-            error.diagnostic = error.diagnostic._replace(help=f"`{step.name}` left it so")
+            error.revise(lambda it: it._replace(help=f"`{step.name}` left it so"))
         raise
 
 

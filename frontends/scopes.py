@@ -1,6 +1,6 @@
 """Nested scopes of names."""
 
-from collections import ChainMap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -23,28 +23,38 @@ class Scopes(Generic[T]):
 
     def __init__(self, *outer: dict[str, T]) -> None:
         """`outer` are scopes that are already filled, innermost first."""
-        self._names: ChainMap[str, T] = ChainMap({}, *outer)
+        self._outer = outer
+        self._levels: list[dict[str, T]] = [{}]
+        self._binders: dict[str, list[dict[str, T]]] = defaultdict(list)
+        """The levels that bind each name, so that finding one takes no longer at any depth."""
 
     @contextmanager
     def nested(self) -> Iterator[None]:
-        self._names.maps.insert(0, {})
+        self._levels.append({})
         try:
             yield
         finally:
-            del self._names.maps[0]
+            for name in self._levels.pop():
+                self._binders[name].pop()
 
     def bind(self, name: str, meaning: T) -> None:
-        self._names[name] = meaning
+        level = self._levels[-1]
+        if name not in level:
+            self._binders[name].append(level)
+        level[name] = meaning
 
     def find(self, name: str) -> T | None:
-        return next((scope[name] for scope in self._names.maps if name in scope), None)
+        if binders := self._binders.get(name):
+            return binders[-1][name]
+        return next((scope[name] for scope in self._outer if name in scope), None)
 
     def find_innermost(self, name: str) -> T | None:
         """The meaning of a name that the current scope itself has bound."""
-        return self._names.maps[0].get(name)
+        return self._levels[-1].get(name)
 
     def names(self) -> list[str]:
-        return list(self._names)
+        scopes = *reversed(self._outer), *self._levels
+        return list(dict.fromkeys(name for scope in scopes for name in scope))
 
     def resolve(self, name: Span) -> T:
         """The meaning of the name that is written at `name`, which must have one."""

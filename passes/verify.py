@@ -11,7 +11,7 @@ from xdsl.dialects import arith, cf
 from xdsl.dialects.builtin import ModuleOp, StringAttr, i1, i32, i64
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.irdl import IRDLOperation, OpDef, traits_def
+from xdsl.irdl import IRDLOperation, OpDef, OptionalDef, traits_def
 from xdsl.passes import ModulePass
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolUserOpInterface
 from xdsl.utils.exceptions import VerifyException
@@ -23,6 +23,7 @@ from ..dialects.functions import is_private
 from ..dialects.host import PRINTER, ExportOp
 from ..dialects.shapes import helpers_in, is_buffer, shape_of
 from ..dialects.traits import has_trait, integer_width
+from ..support.diagnostics import Errors
 from ..support.shapes import slots_of
 from .analysis.cfg import Dominators, ops_within
 
@@ -52,7 +53,7 @@ class VerifyPass(ModulePass):
 
 
 def verify(module: ModuleOp) -> None:
-    """Raise a located `SourceError` for the first fault."""
+    """Raise a located `SourceError`, with the first fault of each function."""
     _verify_region(module.body, set())
     _verify_op(module)
 
@@ -171,19 +172,43 @@ def _defined_in(block: Block) -> list[SSAValue]:
 
 def _verify_block(block: Block, visible: set[SSAValue]) -> list[SSAValue]:
     visible.update(block.args)
-    for op in block.ops:
-        for index, operand in enumerate(op.operands):
-            if operand not in visible:
-                name = f"%{operand.name_hint}" if operand.name_hint else f"operand {index}"
-                raise error_at(op, f"`{op.name}`: {name} is not defined on every path to here")
+    if isinstance(block.parent_op(), ModuleOp):
+        with Errors() as errors:
+            for op in block.ops:
+                with errors.caught():
+                    _verify_nested(op, visible)
+                visible.update(op.results)
+    else:
+        for op in block.ops:
+            _verify_nested(op, visible)
+            visible.update(op.results)
+    return _defined_in(block)
+
+
+def _verify_nested(op: Operation, visible: set[SSAValue]) -> None:
+    for index, operand in enumerate(op.operands):
+        if operand not in visible:
+            name = f"%{operand.name_hint}" if operand.name_hint else f"operand {index}"
+            raise error_at(op, f"`{op.name}`: {name} is not defined on every path to here")
+    if op.regions:
+        _verify_properties(op)
         isolated = has_trait(type(op), IsolatedFromAbove)
         for region in op.regions:
             _verify_region(region, set() if isolated else visible)
-        _verify_op(op)
-        for target, passed in _branch_arguments(op):
-            _expect(op, "the branch's arguments", [it.type for it in passed], target.arg_types)
-        visible.update(op.results)
-    return _defined_in(block)
+    _verify_op(op)
+    for target, passed in _branch_arguments(op):
+        _expect(op, "the branch's arguments", [it.type for it in passed], target.arg_types)
+
+
+def _verify_properties(op: Operation) -> None:
+    """Ahead of its regions, since the ops in those read them."""
+    declared = op.get_irdl_definition().properties if isinstance(op, IRDLOperation) else {}
+    for name, definition in declared.items():
+        if name not in op.properties:
+            if not isinstance(definition, OptionalDef):
+                raise error_at(op, f"`{op.name}` needs the property `{name}`")
+        elif not definition.constr.verifies(op.properties[name]):
+            raise error_at(op, f"`{op.name}`: `{name}` cannot be {op.properties[name]}")
 
 
 def _verify_ending(block: Block, region: Region) -> None:
@@ -221,16 +246,24 @@ def _verify_symbols(module: ModuleOp) -> None:
             raise error_at(op, f"@{name.data} is defined twice")
     inside = ops_within(module)
     nested = {it for op in inside if isinstance(op, ModuleOp) for it in ops_within(op)}
-    for op in inside:
-        if op.name in _CALLEE_KINDS and op not in nested and (name := callee_name(op)) is not None:
-            callee = symbols.get(name)
-            if callee is None or callee.name != _CALLEE_KINDS[op.name]:
-                raise error_at(op, f"there is no function @{name}")
-            if isinstance(callee, FuncOp) and op.name != "raw.function":
-                _verify_use_of_function(op, callee)
+    with Errors() as errors:
+        for op in inside:
+            if op.name in _CALLEE_KINDS and op not in nested:
+                with errors.caught():
+                    _verify_callee(op, symbols)
     if not isinstance(module.attributes.get(PRINTER, StringAttr("")), StringAttr):
         raise error_at(module, f"`{PRINTER}` must be a string")
     _verify_exports([op for op in module.ops if isinstance(op, ExportOp)], symbols)
+
+
+def _verify_callee(op: Operation, symbols: dict[str, Operation]) -> None:
+    if (name := callee_name(op)) is None:
+        return
+    callee = symbols.get(name)
+    if callee is None or callee.name != _CALLEE_KINDS[op.name]:
+        raise error_at(op, f"there is no function @{name}")
+    if isinstance(callee, FuncOp) and op.name != "raw.function":
+        _verify_use_of_function(op, callee)
 
 
 def _verify_use_of_function(op: Operation, callee: FuncOp) -> None:

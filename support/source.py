@@ -44,6 +44,10 @@ class Source:
         """The inverse of `place`. A column past its line's end gives that end."""
         return self._line_starts[line - 1] + min(max(column - 1, 0), len(self.lines[line - 1]))
 
+    def line_end(self, offset: int) -> int:
+        end = self.text.find("\n", offset)
+        return len(self.text) if end < 0 else end
+
 
 class Place(NamedTuple):
     """A position that needs no text: what IR and traps keep of a span. Both count from 1."""

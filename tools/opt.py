@@ -159,6 +159,8 @@ class NewelOpt(xDSLOptMain):
         self._step = "the verifier"
         if verifying:
             verify_after(None, module)
+        if tier:
+            mlir.require_code_in_functions(module)
         for before, step in pairwise([None, *first, *self.pipeline.passes, None]):
             if self.pipeline.callback and not quietly:
                 # xDSL's callback prints and times. Its own verifier would only repeat ours, slowly.

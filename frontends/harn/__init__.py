@@ -2,7 +2,7 @@
 
 from ...dialects.harn import Harn
 from ...lowering.harn import ConvertHarnToCorePass
-from ...support.diagnostics import Diagnostic
+from ...support.diagnostics import Diagnostic, Errors
 from ...support.source import Source
 from ..language import ENTRY_POINT, Language, Services, Translation
 from .emit import emit_module
@@ -16,7 +16,19 @@ from .unsupported import Unsupported
 def _translate(source: Source, services: Services) -> Translation:
     GRAMMAR.load(services)
     outline = read_outline(source)
-    inference = Inference(outline, lambda it: services.evaluate(emit_module(outline, [it])))
+    with Errors() as errors:
+        inference = Inference(
+            outline, lambda it: services.evaluate(emit_module(outline, [it])), errors
+        )
+        exported, remarks, refused = _verdicts(inference)
+    return Translation(emit_module(outline, exported), remarks, refused)
+
+
+def _verdicts(
+    inference: Inference,
+) -> tuple[list[Instance], list[Diagnostic], dict[str, Diagnostic]]:
+    """What is exported, what is said of each function, and why the others cannot be called."""
+    outline = inference.outline
     entry = outline.entry_point()
     declarations = list(outline.functions.values())
     if entry and entry.keyword == "pipeline":
@@ -46,7 +58,7 @@ def _translate(source: Source, services: Services) -> Translation:
         elif declaration is entry and declaration.keyword == "fn":
             message = "the entry point must be written `fn main(harness: Harness)`"
             refused[ENTRY_POINT] = Diagnostic("error", message, declaration.name)
-    return Translation(emit_module(outline, exported), remarks, refused)
+    return exported, remarks, refused
 
 
 def _unsupported(name: str, blocker: Unsupported) -> Diagnostic:

@@ -1,7 +1,7 @@
 """Names and types in expressions.
 
 A type of `None` is not known: its value comes from a call that has not been typed yet, from
-something unsupported, or from code that never ends. No rule complains of it.
+something unsupported or faulty, or from code that never ends. No rule complains of it.
 """
 
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ...dialects import harn
-from ...support.diagnostics import SourceError, plural
+from ...support.diagnostics import Errors, SourceError, plural
 from ...support.source import Span
 from ..scopes import Scopes
 from . import syntax
@@ -25,7 +25,7 @@ from .instances import (
     type_of_value,
 )
 from .outline import Declaration, Outline
-from .unsupported import Unsupported
+from .unsupported import Unsupported, faulty
 
 Meaning = Variable | Constant | Declaration | Unsupported | str
 """Of a name. A string says what an unsupported global is."""
@@ -35,6 +35,7 @@ _BUILTIN_TYPES = {harn.INT: INT, harn.FLOAT: FLOAT, harn.BOOL: BOOL}
 
 class Program(Protocol):
     outline: Outline
+    errors: Errors
     globals: dict[str, Meaning]
 
     def function(self, declaration: Declaration) -> syntax.Function | Unsupported: ...
@@ -43,15 +44,6 @@ class Program(Protocol):
 
 def with_article(type_name: str) -> str:
     return f"an {type_name}" if type_name == "int" else f"a {type_name}"
-
-
-def require_fit(value: Type | None, wanted: str, span: Span, place: str) -> None:
-    """`float` admits ints; nothing else is admitted by another type."""
-    if value and value.declared != wanted and (value.declared, wanted) != ("int", "float"):
-        message = (
-            f"{place} must be {with_article(wanted)}, but this is {with_article(value.declared)}"
-        )
-        raise SourceError(message, span)
 
 
 def _arithmetic(operands: Sequence[Type | None]) -> Type | None:
@@ -76,28 +68,41 @@ class ExpressionTyper(ABC):
         """Note what makes the function unsupported. Typing goes on, since errors still count."""
         self.instance.blocker = self.instance.blocker or Unsupported(construct, span, cause)
 
+    def report(self, error: SourceError) -> None:
+        self.program.errors.add(error)
+        self.instance.blocker = self.instance.blocker or faulty(self.instance.function.span)
+
+    def require_fit(self, value: Type | None, wanted: str, span: Span, place: str) -> None:
+        """`float` admits ints; nothing else is admitted by another type."""
+        if value and value.declared != wanted and (value.declared, wanted) != ("int", "float"):
+            types = f"{with_article(wanted)}, but this is {with_article(value.declared)}"
+            self.report(SourceError(f"{place} must be {types}", span))
+
     def needs_level_two(self, needed: object = True) -> None:
         if needed:
             self.instance.level = 2
 
     def expression(self, node: syntax.Expression) -> Type | None:
-        match node:
-            case syntax.Literal():
-                return type_of_value(node.value)
-            case syntax.Name():
-                return self._name(node)
-            case syntax.Binary():
-                return self._binary(node)
-            case syntax.Unary() if node.span.text == "-":
-                return self._number(self.operand(node.operand), node.span)
-            case syntax.Unary():
-                self.needs_level_two(self.operand(node.operand) != BOOL)
-                return BOOL
-            case syntax.Call():
-                return self._call(node)
-            case _:
-                self.needs_level_two(node.span.text != "?")
-                return self.choice(node, gives_value=True)
+        try:
+            match node:
+                case syntax.Literal():
+                    return type_of_value(node.value)
+                case syntax.Name():
+                    return self._name(node)
+                case syntax.Binary():
+                    return self._binary(node)
+                case syntax.Unary() if node.span.text == "-":
+                    return self._number(self.operand(node.operand), node.span)
+                case syntax.Unary():
+                    self.needs_level_two(self.operand(node.operand) != BOOL)
+                    return BOOL
+                case syntax.Call():
+                    return self._call(node)
+                case _:
+                    self.needs_level_two(node.span.text != "?")
+                    return self.choice(node, gives_value=True)
+        except SourceError as error:
+            return self.report(error)
 
     def operand(self, node: syntax.Expression) -> Type | None:
         self.operand_depth += 1
@@ -199,7 +204,7 @@ class ExpressionTyper(ABC):
         _require_count(node, sum(it.default is None for it in parameters), len(parameters))
         for parameter, argument, type in zip(parameters, node.arguments, types, strict=False):
             place = f"the argument for `{parameter.span.text}`"
-            require_fit(type, self.annotated(parameter.annotation), argument.span, place)
+            self.require_fit(type, self.annotated(parameter.annotation), argument.span, place)
         if None in types:
             return None
         callee = self.program.instance(function, tuple(type.actual for type in types if type))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ...support.diagnostics import SourceError, Trap
+from ...support.diagnostics import Errors, SourceError, Trap
 from . import syntax
 from .expression_types import Meaning
 from .instances import BUILTIN_CONSTANTS, Constant, Instance, Type, type_of_value
 from .outline import Declaration, Outline, parse_constant
 from .statement_types import FunctionTyper
-from .unsupported import Unsupported
+from .unsupported import Unsupported, faulty
 
 MAX_INSTANCES = 256
 """Of one function. Each `float` parameter can double their number."""
@@ -23,8 +23,12 @@ _PREDEFINED: dict[str, Meaning] = {
 
 class Inference:
     def __init__(
-        self, outline: Outline, evaluate: Callable[[Instance], int | float | bool | None]
+        self,
+        outline: Outline,
+        evaluate: Callable[[Instance], int | float | bool | None],
+        errors: Errors,
     ) -> None:
+        self.errors = errors
         self.outline = outline
         self.globals: dict[str, Meaning] = {
             **_PREDEFINED,
@@ -38,7 +42,11 @@ class Inference:
         self._untyped: list[Instance] = []
         for name, declaration in outline.constants.items():
             if self.globals[name] is declaration:
-                self.globals[name] = self._constant(declaration, evaluate)
+                try:
+                    self.globals[name] = self._constant(declaration, evaluate)
+                except SourceError as error:
+                    errors.add(error)
+                    self.globals[name] = faulty(declaration.name)
 
     def function(self, declaration: Declaration) -> syntax.Function | Unsupported:
         key = declaration.name.start
@@ -47,12 +55,18 @@ class Inference:
                 self._functions[key] = self.outline.parse_function(declaration)
             except Unsupported as blocker:
                 self._functions[key] = blocker
+            except SourceError as error:
+                self.errors.add(error)
+                self._functions[key] = faulty(declaration.name)
         return self._functions[key]
 
     def instance(self, function: syntax.Function, arguments: tuple[str, ...]) -> Instance:
         instances = self._instances.setdefault(function, {})
         if arguments not in instances:
             if len(instances) == MAX_INSTANCES:
+                for it in instances.values():
+                    it.blocker = it.blocker or faulty(function.span)
+                    self._pending.pop(it, None)
                 message = (
                     f"`{function.span.text}` is called with over {MAX_INSTANCES} lists of types"
                 )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 from ..grammar import Token, unexpected_character
 from ..literals import GREATEST_INT, decimal_value
@@ -60,7 +60,9 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "\\": "\\", '"': '"', "$
 def tokenise(span: Span) -> list[Token]:
     """The tokens of a stretch of text, without the line breaks that end no statement."""
     tokens: list[Token] = []
-    for token in _scan(span):
+    with Errors() as errors:
+        scanned = list(_scan(span, errors))
+    for token in scanned:
         if token.type == "NL" and (not tokens or tokens[-1].type in _NO_BREAK_AFTER):
             continue
         if token.type in _NO_BREAK_BEFORE and tokens and tokens[-1].type == "NL":
@@ -73,7 +75,7 @@ def tokenise(span: Span) -> list[Token]:
     return tokens
 
 
-def _scan(span: Span) -> Iterator[Token]:
+def _scan(span: Span, errors: Errors) -> Iterator[Token]:
     source, position, end = span
     text = source.text
     if position == 0 and text.startswith("#!"):
@@ -86,7 +88,7 @@ def _scan(span: Span) -> Iterator[Token]:
             kind = match[kind]
         elif kind == "INT" and decimal_value(match[kind]) > GREATEST_INT:
             message = f"an integer literal can be at most {GREATEST_INT}"
-            raise SourceError(message, Span(source, start, position))
+            errors.add(SourceError(message, Span(source, start, position)))
         elif kind == "comment":
             position = _comment_end(source, start, end)
             continue
@@ -95,7 +97,8 @@ def _scan(span: Span) -> Iterator[Token]:
         elif kind.endswith("STRING"):
             position = _read_string(Span(source, start, position), end)[1]
         elif kind == "other":
-            raise unexpected_character(source, start)
+            errors.add(unexpected_character(source, start))
+            position = source.line_end(start)
         yield Token(kind, Span(source, start, position))
 
 

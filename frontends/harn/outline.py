@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 from ..grammar import Token
 from . import syntax
@@ -156,10 +156,12 @@ class _Reader:
 
     def read(self) -> Outline:
         index = 0
-        while index < self._count:
-            if self._tokens[index - 1].type not in (".", "?."):
-                self._declaration(index)
-            index = self._step(index)
+        with Errors() as errors:
+            while index < self._count:
+                if self._tokens[index - 1].type not in (".", "?."):
+                    with errors.caught():
+                        self._declaration(index)
+                index = self._step(index)
         return self._outline
 
     def _declaration(self, index: int) -> None:

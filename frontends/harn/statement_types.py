@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...support.diagnostics import SourceError
 from ...support.source import Span
 from . import syntax
-from .expression_types import ExpressionTyper, Program, require_fit
+from .expression_types import ExpressionTyper, Program
 from .instances import BOOL, INT, Instance, Type, Variable
 from .returns import always_returns, jumps, missing_bools
 from .unsupported import BINDING_TYPE
@@ -30,7 +30,7 @@ class FunctionTyper(ExpressionTyper):
             self._statement(statement)
         if self._declared and not always_returns(function.body):
             message = f"`{function.span.text}` can end without returning its {self._declared}"
-            raise SourceError(message, function.span, help="only `return` gives a result")
+            self.report(SourceError(message, function.span, help="only `return` gives a result"))
         if self._is_entry:
             return INT
         if self.reachable:
@@ -44,22 +44,23 @@ class FunctionTyper(ExpressionTyper):
             self.scopes.bind(self._function.harness, "the harness as a value")
         for index, parameter in enumerate(self._function.parameters):
             if has_defaults and not parameter.default:
-                raise SourceError("parameters with defaults must come last", parameter.span)
+                self.report(SourceError("parameters with defaults must come last", parameter.span))
             has_defaults = parameter.default is not None
             self.needs_level_two(has_defaults)
             declared = self.annotated(parameter.annotation)
             if index < len(given) or parameter.default is None:
-                type = Type(given[index], declared)
+                type = Type(given[index], declared) if index < len(given) else None
             else:
                 default = self.operand(parameter.default)
-                require_fit(default, declared, parameter.default.span, "the default")
+                self.require_fit(default, declared, parameter.default.span, "the default")
                 type = default and Type(default.actual, declared)
             self._bind(parameter, parameter.span, type, mutable=False)
 
     def _bind(self, node: syntax.Node, name: Span, type: Type | None, mutable: bool) -> None:
         earlier = self.scopes.find_innermost(name.text)
         if isinstance(earlier, Variable) and not (earlier.mutable or mutable or name.text == "_"):
-            raise SourceError(f"`{name.text}` is already bound in this scope, and immutable", name)
+            message = f"`{name.text}` is already bound in this scope, and immutable"
+            self.report(SourceError(message, name))
         if name.text == self._function.harness:
             self.block_on("a binding that hides the harness", name)
         variable = Variable(name.text, type, mutable, self.operand_depth)
@@ -67,35 +68,38 @@ class FunctionTyper(ExpressionTyper):
         self.scopes.bind(name.text, variable)
 
     def _statement(self, node: syntax.Statement) -> None:
-        match node:
-            case syntax.Binding():
-                self._binding(node)
-            case syntax.Assignment():
-                self._assignment(node)
-            case syntax.Return():
-                self._return(node)
-            case syntax.If() | syntax.Match():
-                self.choice(node, gives_value=False)
-            case syntax.While():
-                if jump := next(jumps(node.condition), None):
-                    self.block_on(f"`{jump.span.text}` in the condition of a loop", jump.span)
-                self._condition(node.condition)
-                self._loop(node.body, can_finish=not syntax.loops_for_ever(node))
-            case syntax.For():
-                self._for(node)
-            case syntax.Jump():
-                if not self._loops_left:
-                    raise SourceError(f"`{node.span.text}` stands outside any loop", node.span)
-                self.needs_level_two()
-                self._loops_left[-1] |= self.reachable and node.span.text == "break"
-                self.reachable = False
-            case syntax.Print():
-                self.needs_level_two()
-                for part in node.parts:
-                    if not isinstance(part, str):
-                        self.operand(part)
-            case _:
-                self.expression(node)
+        try:
+            match node:
+                case syntax.Binding():
+                    self._binding(node)
+                case syntax.Assignment():
+                    self._assignment(node)
+                case syntax.Return():
+                    self._return(node)
+                case syntax.If() | syntax.Match():
+                    self.choice(node, gives_value=False)
+                case syntax.While():
+                    if jump := next(jumps(node.condition), None):
+                        self.block_on(f"`{jump.span.text}` in the condition of a loop", jump.span)
+                    self._condition(node.condition)
+                    self._loop(node.body, can_finish=not syntax.loops_for_ever(node))
+                case syntax.For():
+                    self._for(node)
+                case syntax.Jump():
+                    if not self._loops_left:
+                        raise SourceError(f"`{node.span.text}` stands outside any loop", node.span)
+                    self.needs_level_two()
+                    self._loops_left[-1] |= self.reachable and node.span.text == "break"
+                    self.reachable = False
+                case syntax.Print():
+                    self.needs_level_two()
+                    for part in node.parts:
+                        if not isinstance(part, str):
+                            self.operand(part)
+                case _:
+                    self.expression(node)
+        except SourceError as error:
+            self.report(error)
 
     def _binding(self, node: syntax.Binding) -> None:
         type = self.expression(node.value)
@@ -103,7 +107,7 @@ class FunctionTyper(ExpressionTyper):
             type = self.block_on(BINDING_TYPE, node.annotation)
         elif node.annotation:
             declared = self.annotated(node.annotation)
-            require_fit(type, declared, node.value.span, f"`{node.span.text}`")
+            self.require_fit(type, declared, node.value.span, f"`{node.span.text}`")
             type = type and Type(type.actual, declared)
         self._bind(node, node.span, type, mutable=node.keyword.text != "const")
 
@@ -118,7 +122,7 @@ class FunctionTyper(ExpressionTyper):
         if variable.operand_depth < self.operand_depth:
             self.block_on("an assignment inside an operand", node.span)
         if variable.type:
-            require_fit(type, variable.type.declared, node.value.span, f"`{variable.name}`")
+            self.require_fit(type, variable.type.declared, node.value.span, f"`{variable.name}`")
             self._merge(variable.type, type, f"`{variable.name}`", node.span)
 
     def _return(self, node: syntax.Return) -> None:
@@ -126,7 +130,7 @@ class FunctionTyper(ExpressionTyper):
         if self._declared and node.value is None:
             raise SourceError(f"`return` must give the declared {self._declared}", node.span)
         if self._declared and node.value:
-            require_fit(type, self._declared, node.value.span, "the result")
+            self.require_fit(type, self._declared, node.value.span, "the result")
         if self.reachable and not self._is_entry:
             if node.value is None:
                 self.block_on("no result on some path", node.span)

@@ -15,3 +15,8 @@ class Unsupported(Exception):
         self.span = span
         self.root: Unsupported = cause.root if cause else self
         """Where the chain of unsupported callees and constants ends."""
+
+
+def faulty(name: Span) -> Unsupported:
+    """Stands for what has an error, so that those which use it report none of their own."""
+    return Unsupported("an error", name)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ...support.diagnostics import SourceError, plural
+from ...support.diagnostics import Errors, SourceError, plural
 from ...support.source import Span
 from ..scopes import suggestion
 from . import syntax, types
 from .errors import Unsupported, error
+from .limits import require_modest_as_written
 from .types import Effect, Named, Type
 
 Generics = Mapping[str, Type]
@@ -32,10 +33,11 @@ _UNSUPPORTED_EFFECTS = ("fs", "proc", "env", "net", "db", "rand", "conc", "ffi",
 
 def require_distinct(names: Iterable[Span]) -> None:
     seen: dict[str, Span] = {}
-    for name in names:
-        if (first := seen.setdefault(name.text, name)) is not name:
-            help = f"the first is on line {first.place.line}"
-            raise error("E_DUPLICATE", f"`{name.text}` is defined twice", name, help)
+    with Errors() as errors:
+        for name in names:
+            if (first := seen.setdefault(name.text, name)) is not name:
+                help = f"the first is on line {first.place.line}"
+                errors.add(error("E_DUPLICATE", f"`{name.text}` is defined twice", name, help))
 
 
 def generics_of(definition: syntax.Function | syntax.TypeDefinition) -> Generics:
@@ -56,6 +58,8 @@ class Declarations:
         self.tests = [it for it in definitions if isinstance(it, syntax.Test)]
         self._signatures: dict[syntax.Function, types.Function] = {}
         self._expanding: list[syntax.TypeDefinition] = []
+        self._expanded: dict[syntax.TypeDefinition, Type] = {}
+        """The aliases without parameters, so that a chain of them is followed once."""
         self._parameter_uses: set[syntax.Node] = set()
         """The names in annotations that are type parameters, and so hide any alias."""
         self.variants: dict[str, syntax.TypeDefinition] = {}
@@ -78,18 +82,22 @@ class Declarations:
 
     def _refuse_more_types(self) -> bool:
         before = len(self.refused_types)
-        for definition in self.types.values():
-            try:
-                self._check_type(definition)
-            except Unsupported as refusal:
-                self.refused_types.setdefault(definition, refusal)
+        self._expanded.clear()
+        with Errors() as errors:
+            for definition in self.types.values():
+                try:
+                    self._check_type(definition)
+                except Unsupported as refusal:
+                    self.refused_types.setdefault(definition, refusal)
+                except SourceError as fault:
+                    errors.add(fault)
         return len(self.refused_types) > before
 
     def _is_lone_variant(self, definition: syntax.TypeDefinition) -> bool:
         body = definition.body
         if not isinstance(body, syntax.TypeName) or body.arguments:
             return False
-        others = self.types.keys() - {definition.span.text}
+        others = () if body.span.text == definition.span.text else self.types
         homes = (others, _SCALARS, _LIBRARY_TYPES, _UNSUPPORTED_TYPES, generics_of(definition))
         names_a_type = any(body.span.text in home for home in homes)
         return not (names_a_type or definition.is_new or definition.where)
@@ -183,13 +191,19 @@ class Declarations:
             raise self.refused_types[definition].through(name, where)
         if (base := _aliased(definition)) is None:
             return Named(name, arguments)
+        if definition in self._expanded:
+            return self._expanded[definition]
         if definition in self._expanding:
             raise error("E_UNKNOWN_TYPE", f"the alias `{name}` stands for itself", where)
         self._expanding.append(definition)
         try:
-            return self.resolve(base, dict(zip(generics_of(definition), arguments, strict=True)))
+            type = self.resolve(base, dict(zip(generics_of(definition), arguments, strict=True)))
         finally:
             self._expanding.pop()
+        require_modest_as_written(type, definition.span)
+        if not arguments:
+            self._expanded[definition] = type
+        return type
 
     def _unknown_type(self, name: Span, generics: Generics) -> SourceError:
         if name.text in _UNSUPPORTED_TYPES:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 from ..characters import unexpected_character
 from ..literals import GREATEST_INT, decimal_value
@@ -67,9 +67,14 @@ class Lexer:
     def tokens(self) -> list[Token]:
         tokens: list[Token] = []
         at = 0
-        while (at := self._skip(_GAP, at)) < len(self._text):
-            tokens.append(self._token(at, tokens, in_hole=False))
-            at = tokens[-1].span.end
+        with Errors() as errors:
+            while (at := self._skip(_GAP, at)) < len(self._text):
+                try:
+                    tokens.append(self._token(at, tokens, in_hole=False))
+                    at = tokens[-1].span.end
+                except SourceError as fault:
+                    errors.add(fault)
+                    at = self._source.line_end(at)
         return tokens
 
     def _skip(self, pattern: re.Pattern[str], at: int) -> int:
@@ -164,16 +169,23 @@ class Lexer:
 
     def _read_hole(self, brace: int) -> _Hole | None:
         tokens: list[Token] = []
-        at, depth = brace + 1, 1
-        while depth:
-            start = self._skip(_GAP, at)
-            if start == len(self._text) or "\n" in self._text[at:start]:
-                return None
-            tokens.append(self._token(start, tokens, in_hole=True))
-            if tokens[0].kind == "{":
-                return None
-            depth += (tokens[-1].kind == "{") - (tokens[-1].kind == "}")
-            at = tokens[-1].span.end
+        at, open_braces = brace + 1, [brace]
+        try:
+            while open_braces:
+                start = self._skip(_GAP, at)
+                if start == len(self._text) or "\n" in self._text[at:start]:
+                    return None
+                tokens.append(self._token(start, tokens, in_hole=True))
+                if tokens[0].kind == "{":
+                    return None
+                if tokens[-1].kind == "{":
+                    open_braces.append(start)
+                elif tokens[-1].kind == "}":
+                    open_braces.pop()
+                at = tokens[-1].span.end
+        finally:
+            # Each that is still open would only be read up to the same point again.
+            self._holes.update(dict.fromkeys(open_braces))
         kinds = [token.kind for token in tokens[:-1]]
         if kinds in ([], ["INT"], ["FLOAT"], ["-", "INT"], ["-", "FLOAT"]):
             return None

@@ -13,7 +13,7 @@ _LARGEST_PROGRAM, _LARGEST_PIECE = 4000, 300
 
 _TOKEN = re.compile(r'"[^"\n]*"(?<!\}")|[%@^#!]?\w+(?:\.\d+)?|\s+|[-=<>!:.|&*+?]{2}|.')
 _COMMENT = re.compile(r"(?m)^[ ]*//(?! -----).*\n")
-_DEFINITION = re.compile(r"(?m)^(?=[^\s})\]|])")
+_DEFINITION = re.compile(r"(?m)^(?=[^\s})\]|=^])")
 _NUMBERS = ("0", "1", "-1", "63", "64", "2147483648", "9223372036854775807", "0.0", "1e400")
 _ODD = (
     *_NUMBERS,

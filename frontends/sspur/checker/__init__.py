@@ -4,7 +4,9 @@ An expected type flows inward, and is an `Unknown` where nothing is expected yet
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from ....support.diagnostics import Errors
 from ....support.source import Span
 from .. import syntax
 from ..declarations import Declarations, generics_of
@@ -19,22 +21,11 @@ def check_program(declarations: Declarations, definitions: list[syntax.Definitio
     examples = [
         it for function in declarations.functions.values() for it in function.clauses_of("ex")
     ]
-    for definition in (*definitions, *examples):
-        if isinstance(definition, syntax.Function) and declarations.is_kernel_code(definition):
-            from ..kernels.checker import check_kernel_code
-
-            facts.kernels[definition] = check_kernel_code(definition, declarations)
-            for call, callee in facts.kernels[definition].callees.items():
-                users[callee].append((definition, call.span))
-            continue
-        is_test = isinstance(definition, syntax.Test | syntax.Clause)
-        checker = DefinitionChecker(declarations, facts, {} if is_test else generics_of(definition))
-        try:
-            checker.definition(definition)
-        except Unsupported as refusal:
-            facts.refused[definition] = refusal
-        for target, where in checker.uses:
-            users[target].append((definition, where))
+    with Errors() as errors:
+        for definition in (*definitions, *examples):
+            with errors.caught():
+                for target, where in _check(definition, declarations, facts):
+                    users[target].append((definition, where))
 
     if facts.kernels:
         from ..kernels.checker import require_plain_callees
@@ -47,3 +38,21 @@ def check_program(declarations: Declarations, definitions: list[syntax.Definitio
                 facts.refused[user] = facts.refused[refused].through(refused.span.text, where)
                 pending.append(user)
     return facts
+
+
+def _check(
+    definition: syntax.Definition | syntax.Clause, declarations: Declarations, facts: Facts
+) -> Sequence[tuple[object, Span]]:
+    """Gives what it uses, and where."""
+    if isinstance(definition, syntax.Function) and declarations.is_kernel_code(definition):
+        from ..kernels.checker import check_kernel_code
+
+        code = facts.kernels[definition] = check_kernel_code(definition, declarations)
+        return [(callee, call.span) for call, callee in code.callees.items()]
+    is_test = isinstance(definition, syntax.Test | syntax.Clause)
+    checker = DefinitionChecker(declarations, facts, {} if is_test else generics_of(definition))
+    try:
+        checker.definition(definition)
+    except Unsupported as refusal:
+        facts.refused[definition] = refusal
+    return checker.uses

@@ -7,6 +7,7 @@ from .. import syntax, types
 from ..declarations import require_distinct
 from ..errors import Unsupported, error, warning
 from ..facts import Variable
+from ..limits import require_modest_as_written
 from ..types import UNIT, Type, show
 from .context import Use
 from .coverage import Search
@@ -35,7 +36,9 @@ class BodyChecker(MatchChecker, ABC):
                 self._statement(node)
                 self.require(UNIT, expected, node.span)
             case _:
-                self.require(self.type_of(node, expected), expected, node.span)
+                found = self.type_of(node, expected)
+                require_modest_as_written(found, node.span)
+                self.require(found, expected, node.span)
 
     def _return(self, node: syntax.Leave) -> None:
         result, tails = self.setting.result, self.setting.tails

@@ -13,9 +13,10 @@ from ...arrays import blank
 from ...ranges import Range
 from .. import types
 from ..declarations import Declarations
+from ..limits import Instances, require_modest
 from ..types import Type
 from .functions import FunctionEmitter
-from .program import Program, require_modest
+from .program import Program
 from .representation import SCALAR_TYPES, STRINGS, Value, Variant, concrete, name_of
 from .text import Shown
 
@@ -27,10 +28,11 @@ _COLLECTIONS = {"List": "list", "Set": "set", "Map": "map"}
 
 def types_within(roots: Iterable[Type], declarations: Declarations, where: Span) -> Iterator[Type]:
     """The types that values of these can hold. Raises `SourceError` if there is no end to them."""
-    found, pending = set[Type](), list(roots)
+    found, pending, instances = set[Type](), list(roots), Instances()
     while pending:
         if (type := concrete(pending.pop(), {})) not in found:
             require_modest(type, where.place)
+            instances.note(declarations.definition_of(type), type)
             found.add(type)
             yield type
             if not declarations.definition_of(type):

@@ -18,11 +18,12 @@ from ...arrays import blank
 from ...flow import Join
 from ...ssa import Diverged
 from .. import syntax, types
+from ..limits import require_modest
 from ..types import Type
 from .base import Bindings
 from .failures import ERROR
 from .patterns import PatternEmitter
-from .program import Target, require_modest
+from .program import Target
 from .representation import Value, concrete
 
 
@@ -62,6 +63,7 @@ class CallEmitter(PatternEmitter, ABC):
         self, node: syntax.Node, name: str, declared: Type, bindings: Bindings, captured: Value
     ) -> Target:
         """The function for a named function, a lambda, or a builtin that is used as a value."""
+        self.program.instances.note(node, tuple(bindings.values()))
         type, raises = concrete(declared, bindings), types.may_raise(declared)
         assert isinstance(type, types.Function)
 

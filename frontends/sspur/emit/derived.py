@@ -18,8 +18,9 @@ from ...python.generic_types import Foreign
 from ...python.types import TEXT, Typed
 from ...ssa import SsaBuilder
 from .. import types
+from ..limits import require_modest
 from ..types import Named, Type
-from .program import Program, require_modest
+from .program import Program
 from .representation import SCALAR_TYPES, STRINGS, Value, Variant, name_of
 
 _TEXT = (heap.ARRAY, i64)

@@ -8,18 +8,14 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from ....dialects.functions import new_function
-from ....support.diagnostics import SourceError
-from ....support.source import Place
 from ...python.generics import Library
-from .. import types
 from ..declarations import Declarations
 from ..facts import Facts
+from ..limits import Instances
 from ..types import Type
 from .captures import Captures
 from .conduct import Conducts
 from .representation import Representation
-
-MAX_TYPE_SIZE = 256
 
 
 class Target(NamedTuple):
@@ -53,6 +49,7 @@ class Program:
             ],
         )
         self.library = Library()
+        self.instances = Instances()
         self.closures: dict[Type, list[Target]] = {}
         """For each function type, all that a value of it can be. Its code is the position."""
         self.errors: list[Type] = []
@@ -94,13 +91,3 @@ class Program:
             elif not self.library.fill_one() and self._unfilled_last:
                 self._unfilled_last.pop()()
         return [*self._functions.values(), *self.library.functions.values()]
-
-
-def require_modest(type: Type, where: Place | None) -> None:
-    parts = [type]
-    for part in parts:
-        parts += types.parts_of(part)
-        if len(parts) > MAX_TYPE_SIZE:
-            help = "a generic function or type must not use itself with ever larger types"
-            message = f"E_UNSUPPORTED: Newel does not compile a type of over {MAX_TYPE_SIZE} parts"
-            raise SourceError(message, where, help=help)

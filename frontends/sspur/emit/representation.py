@@ -18,6 +18,7 @@ from ....dialects.builder import Builder
 from ...arrays import blank
 from .. import syntax, types
 from ..declarations import Declarations
+from ..limits import Instances
 from ..types import Named, Type
 
 Value = Sequence[SSAValue]
@@ -82,6 +83,7 @@ class Layout(NamedTuple):
 class Representation:
     def __init__(self, declarations: Declarations) -> None:
         self._declarations = declarations
+        self._instances = Instances()
         self.layout = cache(self._layout)
 
     def slots(self, *parts: Type) -> list[Attribute]:
@@ -130,6 +132,7 @@ class Representation:
             return Layout((i64, heap.OBJECT), (".code", ".captures"))
         if built_in := _BUILT_IN.get(name_of(type)):
             return Layout(tuple(slot for _, slot in built_in), tuple(path for path, _ in built_in))
+        self._instances.note(self._declarations.definition_of(type), type)
         variants = list(self._variants(type))
         contents = [self._contents(it) for it in variants]
         is_nullable = sorted((it.is_boxed, bool(it.fields)) for it in variants) == [

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from ....support.diagnostics import SourceError
+from ....support.diagnostics import Errors, SourceError
 from ....support.source import Source, Span
 from .. import syntax
 from ..errors import Unsupported, error
-from ..layout import NEW_LINE, lay_out
+from ..layout import NEW_LINE, column_of, lay_out
 from ..lexer import Lexer, Token
 from .cursor import END
 from .statements import StatementParser
@@ -24,8 +24,26 @@ _UNSUPPORTED_DEFINITIONS = {
 
 
 def parse(source: Source) -> list[syntax.Definition]:
-    tokens = lay_out(Lexer(source, _parse_hole).tokens())
-    return _Parser(tokens, Span(source, len(source.text), len(source.text))).program()
+    """After an error it goes on at the next definition, laid out anew, as a bracket may be open."""
+    tokens = Lexer(source, _parse_hole).tokens()
+    margin = column_of(tokens[0].span) if tokens else 0
+    definitions: list[syntax.Definition] = []
+    with Errors() as errors:
+        while tokens:
+            parser = _Parser(lay_out(tokens), Span(source, len(source.text), len(source.text)))
+            with errors.caught():
+                definitions = parser.program()
+                break
+            tokens = _from_next_definition(tokens, parser.definition_start, margin)
+    return definitions
+
+
+def _from_next_definition(tokens: list[Token], after: int, margin: int) -> list[Token]:
+    for index, (kind, span, *_) in enumerate(tokens):
+        is_keyword = kind in ("fn", "type", "test") or span.text in ("rule", "kernel")
+        if is_keyword and span.start > after and column_of(span) == margin:
+            return tokens[index:]
+    return []
 
 
 def _parse_hole(tokens: list[Token]) -> syntax.Node:
@@ -36,10 +54,13 @@ def _parse_hole(tokens: list[Token]) -> syntax.Node:
 
 
 class _Parser(StatementParser):
+    definition_start = 0
+
     def program(self) -> list[syntax.Definition]:
         definitions: list[syntax.Definition] = []
         column = self.peek().indent
         while not self.at(END):
+            self.definition_start = self.peek().span.start
             if self.at(NEW_LINE) and self.peek().indent > column and not self.at("|", ahead=1):
                 raise self.stray_indent()
             self.expect(NEW_LINE)

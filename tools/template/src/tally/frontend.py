@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import SymbolRefAttr, i64
 from newel.frontends import flow
 from newel.frontends.grammar import Grammar
 from newel.frontends.trees import Emitter, Functions
+from newel.support.diagnostics import Errors
 
 from . import dialect
 
@@ -19,8 +20,10 @@ def translate(source, services):
         name, names, *body = definition.children
         function = functions.declare(name, names.children, in_c=not body)
         bodies += [(function, body)] if body else []
-    for function, body in bodies:
-        Body(functions, function).fill(*body)
+    with Errors() as errors:
+        for function, body in bodies:
+            with errors.caught():
+                Body(functions, function).fill(*body)
     return functions.translation()
 
 
