@@ -1,6 +1,6 @@
 """The `llvm` ops of parallel code, which few programs need, and so the whole dialect.
 
-xDSL lacks the atomics, and defines the first three here only for scalars.
+xDSL lacks the atomics, and defines the first five here only for scalars.
 """
 
 from xdsl.dialects import llvm
@@ -71,6 +71,11 @@ class IntToPtrOp(llvm.GenericCastOp):
 
 
 @irdl_op_definition
+class PtrToIntOp(llvm.GenericCastOp):
+    name = "llvm.ptrtoint"
+
+
+@irdl_op_definition
 class FPToSIOp(llvm.GenericCastOp):
     name = "llvm.fptosi"
 
@@ -103,7 +108,10 @@ class CmpXchgOp(IRDLOperation):
     failure_ordering = prop_def(IntegerAttr)
 
 
-_OURS = SelectOp, FCmpOp, IntToPtrOp, AddrSpaceCastOp, AtomicRMWOp, CmpXchgOp, UIToFPOp, FPToSIOp
+_OURS = (
+    *(SelectOp, FCmpOp, IntToPtrOp, PtrToIntOp, FPToSIOp, UIToFPOp),
+    *(AddrSpaceCastOp, AtomicRMWOp, CmpXchgOp),
+)
 _BY_NAME = {kind.name: kind for kind in (*llvm.LLVM.operations, *_OURS)}
 
 LLVM = Dialect("llvm", list(_BY_NAME.values()), list(llvm.LLVM.attributes))

@@ -55,11 +55,22 @@ class InlinePass(ModulePass):
         calls = Counter(callee for name in graph.functions for callee in graph.callees(name))
         laden = set(graph.heap_users())
         exported = {callee_name(top) for top in op.ops}
+        makers = set(graph.having("heap.cell"))
 
-        def size_limit(name: str) -> int:
+        def is_new_cell(value: SSAValue) -> bool:
+            op = value.owner
+            if not makers or not isinstance(op, Operation) or value.type.name != "heap.object":
+                return False
+            maker = callee_name(op) or ""
+            return op.name == "heap.cell" or (maker in makers and sizes[maker] <= self.size)
+
+        def size_limit(call: Operation, name: str) -> int:
             function = graph.functions[name]
             is_alone = calls[name] == 1 and is_private(function) and name not in exported
             is_dear = is_alone and len(function.function_type.outputs) > _MAX_CHEAP_RESULTS
+            if any(map(is_new_cell, call.operands)) and calls[name] <= 3:
+                # The cell may then need no memory.
+                return self.size * (8 if is_alone else 4)
             if name in laden and not is_dear and not _has_loop_with_checks(function):
                 return self.size
             if is_alone:
@@ -72,7 +83,7 @@ class InlinePass(ModulePass):
             for call, name in reversed(graph.references[caller]):
                 callee = graph.functions[name]
                 if (
-                    sizes[name] <= size_limit(name)
+                    sizes[name] <= size_limit(call, name)
                     and sizes[caller] + sizes[name] <= _MAX_CALLER_SIZE
                     and not graph.is_recursive(name)
                     and can_inline(call, graph.functions[caller], callee)

@@ -95,7 +95,8 @@ def _sums_of(plan: Plan, function: func.FuncOp) -> list[Sum] | None:
         return None
     planner = Planner(CallGraph(module_of(function)), lanes=False, eager=False)
     ops = [op for block in plan.loop.blocks for op in block.ops if not is_plain_branch(op)]
-    return [it for it in sums if it] if all(map(planner.can_run_ahead, ops)) else None
+    is_apart = all(planner.can_run_ahead(op) and not planner.reads_cells(op) for op in ops)
+    return [it for it in sums if it] if is_apart else None
 
 
 class _Batch:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from xdsl.dialects import func, llvm
 from xdsl.dialects.builtin import i1, i64
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...dialects import check, heap, par
-from ...dialects.llvm_parallel import IntToPtrOp
+from ...dialects import cells, check, heap, par
+from ...dialects.llvm_parallel import IntToPtrOp, PtrToIntOp
 from ...passes.analysis.cfg import Loop, edges
 from ...passes.editing import constant_of
 from ...passes.parallel.forms import RING, Forms
@@ -178,6 +178,8 @@ class Lanes(LaneIntegers):
     def _op(self, op: Operation) -> Sequence[SSAValue]:
         if isinstance(op, heap.GetOp):
             return self._get(op)
+        if isinstance(op, heap.LoadOp):
+            return self._load(op)
         if isinstance(op, check.BoundsOp):
             self._bounds(op)
             return ()
@@ -194,6 +196,9 @@ class Lanes(LaneIntegers):
             case check.DepthOp():
                 self.give_up_if(self.compare("sge", operands[0], op.limit.value.data))
                 return [self.op(llvm.AddOp, operands[0], 1)]
+            case heap.IsNullOp() | cells.SameOp():
+                left, *right = (self.cast(PtrToIntOp, it, i64) for it in operands)
+                return [self.compare("eq", left, right[0] if right else 0)]
             case _ if is_division(op):
                 return [self.wide_division(op, *operands)]
             case _ if op.name in RING:
@@ -242,37 +247,49 @@ class Lanes(LaneIntegers):
         ir, layout, index = self.ir, heap.layout(op.items), self.get(op.index)
         start, parts = flatten([self.values[op.array]])[1], ir.convert_types(op.items)
         offsets = [offset for own in layout.offsets for offset in own]
+        distance = self.op(llvm.MulOp, index, layout.size)
         if not is_vector(index):
-            spare = ir.table(bytes(WORD * (layout.size // WORD + 1)), i64)
-            item = ir.select(
-                self.any(self.mask),
-                ir.offset(start, self.op(llvm.MulOp, index, layout.size)),
-                spare,
-            )
-            return [ir.load_word(item, *it) for it in zip(offsets, parts, strict=True)]
-        address = self.op(llvm.MulOp, index, layout.size)
-        stride, mask = self._variance.stride(op.index, op.parent), self.as_condition(self.mask)
+            return self._shared(ir.offset(start, distance), offsets, parts)
+        stride = self._variance.stride(op.index, op.parent)
         if len(parts) == 1 and stride in (1, -1):
             lowest = self.lowest(self.in_first_lane(op.index), stride)
-            first = self.op(llvm.MulOp, lowest, layout.size)
-            places, name = [ir.offset(start, first)], "masked.load"
-        else:
-            # A lane that has failed may hold a wrong index.
-            self.settle()
-            stride = 1
-            address, name = self.op(llvm.AddOp, address, ir.to_slot(start)), "masked.gather"
-            places = [
-                self.cast(IntToPtrOp, self.op(llvm.AddOp, address, it), POINTER) for it in offsets
-            ]
-        mask = self.in_order(mask, stride)
-        loaded = [
-            ir.intrinsic(name, (place, mask, self.zeros(type)), [type], [type, place.type])[0]
-            for place, type in zip(places, (wide(stored(it)) for it in parts), strict=True)
-        ]
-        return [
-            self.in_order(self.cast(llvm.TruncOp, it, i1) if part == i1 else it, stride)
-            for it, part in zip(loaded, parts, strict=True)
-        ]
+            place = ir.offset(start, self.op(llvm.MulOp, lowest, layout.size))
+            return [self._masked("masked.load", place, parts[0], stride)]
+        # A lane that has failed may hold a wrong index.
+        self.settle()
+        return self._gathered(self.op(llvm.AddOp, distance, ir.to_slot(start)), offsets, parts)
+
+    def _load(self, op: heap.LoadOp) -> Sequence[SSAValue]:
+        self.settle()
+        cell, parts = self.get(op.object), self.ir.convert_types(op.result_types)
+        fields = heap.layout(op.fields).offsets[op.first.value.data :]
+        offsets = [WORD + offset for own in fields for offset in own][: len(parts)]
+        if is_vector(cell):
+            return self._gathered(self.cast(PtrToIntOp, cell, i64), offsets, parts)
+        return self._shared(cell, offsets, parts)
+
+    def _shared(
+        self, start: SSAValue, offsets: Sequence[int], types: Sequence[Attribute]
+    ) -> list[SSAValue]:
+        """What all lanes read from one place, which need not exist if none is active."""
+        spare = self.ir.table(bytes(WORD * (max(offsets, default=0) // WORD + 1)), i64)
+        start = self.ir.select(self.any(self.mask), start, spare)
+        return [self.ir.load_word(start, *it) for it in zip(offsets, types, strict=True)]
+
+    def _gathered(
+        self, addresses: SSAValue, offsets: Sequence[int], types: Sequence[Attribute]
+    ) -> list[SSAValue]:
+        places = (
+            self.cast(IntToPtrOp, self.op(llvm.AddOp, addresses, it), POINTER) for it in offsets
+        )
+        return [self._masked("masked.gather", *it) for it in zip(places, types, strict=True)]
+
+    def _masked(self, read: str, place: SSAValue, type: Attribute, stride: int = 1) -> SSAValue:
+        mask, held = self.in_order(self.as_condition(self.mask), stride), wide(stored(type))
+        (value,) = self.ir.intrinsic(
+            read, (place, mask, self.zeros(held)), [held], [held, place.type]
+        )
+        return self.in_order(self.cast(llvm.TruncOp, value, i1) if type == i1 else value, stride)
 
 
 def _ways_into(block: Block) -> list[_Edge]:

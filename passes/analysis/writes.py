@@ -1,6 +1,6 @@
-"""Which places in cells an op may write, also through the calls that it makes."""
+"""Which places in cells an op may write or read, also through the calls that it makes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from xdsl.ir import Operation
 
@@ -26,6 +26,16 @@ def written_by(op: Operation) -> Places:
     return frozenset(place._replace(part=part) for part in cells.VECTOR_PARTS)
 
 
+def read_by(op: Operation) -> Places:
+    """A vector's array is another value once an item is set."""
+    if not isinstance(op, heap.LoadOp | cells.VectorGetOp):
+        return NOWHERE
+    place = cells.place_of(op)
+    if place and place.part == cells.EXTENT and heap.ARRAY in op.result_types:
+        return frozenset({place._replace(part=cells.ITEMS)})
+    return frozenset({place})
+
+
 def overlaps(places: Places, place: Place | None) -> bool:
     return bool(places) and (place is None or place in places or None in places)
 
@@ -42,3 +52,13 @@ class Writes:
         if "callee" in op.properties:
             return self._of_functions.get(callee_name(op) or "", NOWHERE)
         return self._own(op)
+
+
+class Accesses:
+    def __init__(self, graph: CallGraph) -> None:
+        self.reads, self._writes = Writes(graph, read_by), Writes(graph)
+
+    def stale_in(self, ops: Iterable[Operation]) -> Callable[[Operation], bool]:
+        """A test whether an op reads what one of these may write."""
+        written = NOWHERE.union(*set(map(self._writes.by, ops)))
+        return lambda op: any(overlaps(written, it) for it in self.reads.by(op))

@@ -3,17 +3,17 @@
 An array is a value, so all that the other passes do for loops over arrays then applies.
 """
 
-from xdsl.dialects.builtin import UnitAttr, i1, i64
+from xdsl.dialects.builtin import UnitAttr, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialects import cells, check, heap
-from ...dialects.builder import Builder, integer_attr
 from ..analysis.cfg import Dominators, Loop, find_loops, home_of, innermost, ops_in
 from ..analysis.writes import Writes, overlaps
-from ..editing import remove_unreachable_blocks, replace
+from ..editing import remove_unreachable_blocks
 from ..loop_guards import Test, guarded_copies
 from ..loop_versions import builder_ahead_of
 from .forwarding import Claims
+from .vectors import load_extent, read_as_array
 
 _MAX_COPIED_SIZE = 150
 
@@ -72,20 +72,10 @@ def _freeze(
     loop: Loop, reads: list[cells.VectorGetOp], pairs: list[tuple[SSAValue, SSAValue]]
 ) -> None:
     ir = builder_ahead_of(loop)
-    arrays: dict[SSAValue, tuple[SSAValue, ...]] = {}
+    arrays: dict[SSAValue, list[SSAValue]] = {}
     for read in reads:
-        if read.vector not in arrays and (place := cells.place_of(read)):
-            marks = {cells.PLACE: place._replace(part=cells.EXTENT).attribute()}
-            arrays[read.vector] = tuple(
-                ir.value(
-                    heap.LoadOp,
-                    [read.vector],
-                    type,
-                    {"fields": read.fields, "first": integer_attr(at)},
-                    marks,
-                )
-                for at, type in enumerate((heap.ARRAY, i64))
-            )
+        if read.vector not in arrays:
+            arrays[read.vector] = load_extent(ir, read)
     changed: list[Operation] = list(reads)
     if pairs:
         differ = [ir.invert(ir.value(cells.SameOp, it, i1)) for it in pairs]
@@ -97,9 +87,4 @@ def _freeze(
             if isinstance(original, check.CheckOp) or original is reads[0]:
                 original.attributes[check.FALLBACK] = UnitAttr()
     for read in changed:
-        vector, index = read.operands
-        operands, items = (*arrays[vector], index), {"items": read.properties["items"]}
-        ir = Builder.ahead_of(read)
-        replace(
-            read, ir.add(heap.GetOp, operands, read.result_types, items, read.attributes).results
-        )
+        read_as_array(read, arrays[read.operands[0]])

@@ -117,7 +117,8 @@ class SweepArraysPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
-        for function, dominators, loops in _with_loops(op, graph, graph.having("heap.set")):
+        storing = graph.having("heap.set", "heap.vector_set")
+        for function, dominators, loops in _with_loops(op, graph, storing):
             from .plans import Planner
             from .sweeps import sweep_array, sweep_of
 

@@ -6,7 +6,7 @@ from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import f32, f64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ...dialects import check
+from ...dialects import check, heap
 from ...dialects.traits import integer_width
 from ..analysis.cfg import (
     Dominators,
@@ -37,6 +37,9 @@ _OTHERS = (
     "par.spend",
     "par.defer",
     "heap.get",
+    "heap.load",
+    "heap.is_null",
+    "heap.same",
     "check.assume",
 )
 
@@ -103,12 +106,15 @@ class Variance:
     def gathers(self, blocks: Iterable[Block] | None = None) -> bool:
         """Whether the lanes read items that are not side by side, in these blocks or in any."""
         return any(
-            op.name == "heap.get"
-            and self.differs(op.operands[2], block)
-            and self.stride(op.operands[2], block) not in (1, -1)
+            self._is_scattered(op, block)
             for block in (self.dominators.order if blocks is None else blocks)
             for op in block.ops
         )
+
+    def _is_scattered(self, op: Operation, block: Block) -> bool:
+        if op.name == "heap.get" and self.differs(index := op.operands[2], block):
+            return self.stride(index, block) not in (1, -1)
+        return op.name == "heap.load" and self.differs(op.operands[0], block)
 
     def stride(self, value: SSAValue, user: Block | None) -> int | None:
         """How much more each lane has than the lane before it, if that is one known number."""
@@ -131,7 +137,7 @@ class Variance:
 
 
 def _fits_lane(type: Attribute) -> bool:
-    return type in (f32, f64) or integer_width(type) in (1, 8, 32, 64)
+    return type in (f32, f64, heap.OBJECT) or integer_width(type) in (1, 8, 32, 64)
 
 
 def _has_lanes(op: Operation, variance: Variance) -> bool:
@@ -147,7 +153,7 @@ def _has_lanes(op: Operation, variance: Variance) -> bool:
         return integer_width(op.results[0].type) == 64
     if isinstance(op, check.CheckOp) or op.name in _OTHERS or op.name in LANEWISE:
         return True
-    return not varying and op.name.startswith(("arith.", "math.", "heap.constant"))
+    return not varying and op.name.startswith(("arith.", "math.", "heap.constant", "heap.null"))
 
 
 def runs_in_lanes(body: Region, varying: Iterable[SSAValue] = ()) -> bool:

@@ -44,7 +44,12 @@ class Pause:
     """
 
     def __init__(
-        self, cut: Cut, first_wait: int, location: LocationAttr, doubtful: Limit | None = None
+        self,
+        cut: Cut,
+        first_wait: int,
+        location: LocationAttr,
+        doubtful: Limit | None = None,
+        least_turns: int = _LEAST_CREDIT,
     ) -> None:
         self._cut, loop, header = cut, cut.loop, cut.loop.header
         ir = builder_ahead_of(loop)
@@ -59,7 +64,7 @@ class Pause:
             count, least = turns_left(ir, doubtful, start), ir.constant(_LEAST_CREDIT)
             share = ir.value(arith.ShRSIOp, (count, ir.constant(_CREDIT_SHIFT)))
             paused = [*start, ir.constant(first_wait), ir.value(arith.MaxSIOp, (share, least))]
-            is_long = ir.compare("sge", count, least)
+            is_long = ir.compare("sge", count, ir.constant(least_turns))
             ir.branch_if(is_long, header, self._plain, paused, start)
         else:
             ir.branch(header, [*start, ir.constant(first_wait)])

@@ -32,8 +32,9 @@ MAX_VALUES = 15
 _MAX_SIZE = 500
 _HARMLESS = {
     *("heap.get", "heap.length", "heap.magnitude", "heap.null", "heap.constant"),
-    "check.assume",
+    *("check.assume", "heap.is_null", "heap.same"),
 }
+_CELL_READS = ("heap.load", "heap.vector_get")
 
 # Costs are in simple ops.
 _UNKNOWN_TURNS = 16
@@ -103,6 +104,12 @@ class Planner:
         """Those that a term may call."""
         self._obstacle_in = cache(self._find_obstacle_in)
         self._cost_of = cache(self._find_cost_of)
+        self._accesses = None
+        if graph.having(*_CELL_READS):
+            # A program without cells does not wait for the import of their dialect.
+            from ..analysis.writes import Accesses
+
+            self._accesses = Accesses(graph)
 
     def plans(
         self, function: func.FuncOp, dominators: Dominators, loops: list[Loop], listener: Listener
@@ -139,13 +146,23 @@ class Planner:
         return self._cost_of(name).time
 
     def can_run_ahead(self, op: Operation) -> bool:
+        """Of its turn, if nothing writes what it reads from cells."""
         return not self._obstacle(op)
+
+    def reads_cells(self, op: Operation) -> bool:
+        return bool(self._accesses and self._accesses.reads.by(op))
+
+    def _obstacles_in(self, loop: Loop) -> Callable[[Operation], str]:
+        if self._accesses is None:
+            return self._obstacle
+        is_stale = self._accesses.stale_in(ops_in(loop))
+        return lambda op: "reads what it may also store" if is_stale(op) else self._obstacle(op)
 
     def _obstacle(self, op: Operation) -> str:
         """Why the op cannot run ahead of its turn, if it cannot."""
         if isinstance(op, func.CallOp):
             return self._obstacle_in(callee_name(op) or "")
-        if isinstance(op, check.CheckOp) or op.name in _HARMLESS:
+        if isinstance(op, check.CheckOp) or op.name in _HARMLESS or op.name in _CELL_READS:
             return ""
         if op.name.startswith(("arith.", "math.")) and is_pure(op):
             is_safe = not is_division(op) or has_safe_divisor(op)
@@ -203,9 +220,8 @@ class Planner:
         counters = counters_of(loop)
         if (limit := limit_of(loop, counters, dominators)) is None:
             return "it has no counter that steps to a fixed end"
-        split = _Split(
-            loop, [it.argument for it in (*counters, *generators)], limit, self._obstacle
-        )
+        foreseen = [it.argument for it in (*counters, *generators)]
+        split = _Split(loop, foreseen, limit, self._obstacles_in(loop), self.reads_cells)
         cost, count = self._cost(split.ahead, inner, dominators), limit.constant(loop)
         # Without checks and divisions LLVM has vectors of its own, which a fold only slows down.
         is_plain = not any(
@@ -238,8 +254,9 @@ class _Split:
         foreseen: Iterable[SSAValue],
         limit: Limit,
         obstacle: Callable[[Operation], str],
+        reads_cells: Callable[[Operation], bool],
     ) -> None:
-        self._test = limit.test
+        self._test, self._reads_cells = limit.test, reads_cells
         self._loop, self._members, self._obstacle = loop, set(loop.blocks), obstacle
         self._foreseen = set(foreseen)
         self._barred: set[Block | Operation] = set()
@@ -285,12 +302,20 @@ class _Split:
         *body, branch = block.ops
         self._known.update(block.args if self.ahead else ())
         own = self.ahead[block] = []
+        is_vouched = True
         for op in body:
             if obstacle := self._obstacle(op):
                 self.reason = self.reason or f"it {obstacle}"
-            elif op not in self._barred and self._are_known(op.operands):
+            elif (
+                op not in self._barred
+                and (is_vouched or not self._reads_cells(op))
+                and self._are_known(op.operands)
+            ):
                 own.append(op)
                 self._known.update(op.results)
+                continue
+            # A check that is left to the fold may be what shows a cell to be there.
+            is_vouched &= not isinstance(op, check.CheckOp) and "callee" not in op.properties
         if len(own) == len(body) and self._are_known(branch.operands[: len(branch.successors) - 1]):
             self.whole.add(block)
 

@@ -32,6 +32,7 @@ from .pauses import Pause, updates_of, ways_onward
 from .plans import Cut, Planner, time_of
 from .terms import Term, make_harmless
 
+_ITEM_READS = ("heap.get", "heap.vector_get")
 _MAX_SIZE = 100
 _FIRST_WAIT = 160
 """In simple ops. Most searches end soon, and then lanes would only cost."""
@@ -67,7 +68,7 @@ def search_of(loop: Loop, dominators: Dominators, planner: Planner, is_nested: b
     if not all(new is not old and _may_keep(new, old, cut) for old, new in updates.items()):
         return None
     users = {check.plain_name(use.operation) for it in updates for use in it.uses}
-    is_extreme = [it.type for it in updates] == [i64] and "heap.get" not in users
+    is_extreme = [it.type for it in updates] == [i64] and users.isdisjoint(_ITEM_READS)
     is_count = not users.isdisjoint(("arith.addi", "arith.subi"))
     # LLVM has vectors of its own for these, which are as fast however often they change.
     return None if len(quiet) == len(loop.blocks) and (is_extreme or is_count) else cut

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import FunctionType, i1, i64
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...dialects import check, heap, par
+from ...dialects import cells, check, heap, par
 from ...dialects.attributes import symbol_reference
 from ...dialects.builder import Builder, integer_attr
 from ...dialects.functions import entry_block
@@ -19,6 +19,7 @@ from ..analysis.cfg import (
     Edge,
     Loop,
     edges,
+    home_of,
     incoming,
     is_plain_branch,
     ops_in,
@@ -26,6 +27,7 @@ from ..analysis.cfg import (
     successors,
 )
 from ..analysis.ranges import Ranges
+from ..cells.vectors import store_array
 from ..editing import constant_of, erase, rebranch, remove_arguments, replace
 from .counters import Limit, counters_of, limit_of, turns_left
 from .indexes import formula_of, gap_between, value_of
@@ -33,6 +35,7 @@ from .lanes import Variance, can_sweep
 from .pauses import Pause, updates_of, ways_onward
 from .plans import Cut, Planner, time_of
 from .terms import Term, make_harmless
+from .vectors import take_array, thaw
 
 _MAX_TIME = 64
 """In simple ops. A longer turn is left to `par.ahead`, which has threads too."""
@@ -42,22 +45,26 @@ _LATER_WAIT = 32
 _MAX_CARRIED = 3
 
 
+_Store = heap.SetOp | cells.VectorSetOp
+
+
 def sweep_of(loop: Loop, dominators: Dominators, planner: Planner) -> tuple[Cut, Limit] | None:
-    """For an innermost loop that carries one array, and otherwise only integers."""
+    """For an innermost loop that updates one array or vector, and otherwise carries integers."""
     counters, ops = counters_of(loop), ops_in(loop)
-    arrays = [it for it in loop.header.args if it.type == heap.ARRAY]
-    stores = [op for op in ops if isinstance(op, heap.SetOp)]
+    stores = [op for op in ops if isinstance(op, _Store)]
     rest = [op for op in ops if not is_plain_branch(op) and op not in stores]
+    swept = _swept_by(loop, stores)
     if (
-        len(arrays) != 1
-        or len(loop.header.args) > len(counters) + _MAX_CARRIED
-        or any(it.type not in (i64, heap.ARRAY) for it in loop.header.args)
+        swept is None
+        or len({*loop.header.args, swept}) > len(counters) + _MAX_CARRIED
+        or any(it.type != i64 for it in loop.header.args if it is not swept)
         or len({op.items for op in stores}) != 1
         or stores[0].items.data not in par.SWEPT_ITEMS
         or len(ways_onward(loop)) != 1
         or sum(map(time_of, ops)) > _MAX_TIME
         or any(isinstance(op, func.CallOp) or check.FALLBACK in op.attributes for op in rest)
         or not all(map(planner.can_run_ahead, rest))
+        or (swept.type == heap.OBJECT and any(map(_loads_array, rest)))
     ):
         return None
     limit = limit_of(loop, counters, dominators)
@@ -65,11 +72,10 @@ def sweep_of(loop: Loop, dominators: Dominators, planner: Planner) -> tuple[Cut,
         return None
     # LLVM has vectors of its own for a loop that cannot fail or stop, and whose turns do not meet.
     exits = [to for block in loop.blocks for to in successors(block) if to not in loop.blocks]
-    reads = [op for op in rest if isinstance(op, heap.GetOp) and op.array is arrays[0]]
     if (
         len(exits) == 1
         and not any(isinstance(op, check.CheckOp) for op in rest)
-        and all(op.index is stores[0].index for op in reads)
+        and all(op.index is stores[0].index for op in _reads_of(swept, loop))
         and stores[0].parent
         and all(dominators.dominates(stores[0].parent, it) for it in loop.latches)
     ):
@@ -78,30 +84,53 @@ def sweep_of(loop: Loop, dominators: Dominators, planner: Planner) -> tuple[Cut,
     return Cut(loop, counters, [], ahead, set(loop.blocks)), limit
 
 
+def _swept_by(loop: Loop, stores: Sequence[_Store]) -> SSAValue | None:
+    """The array that the loop carries, or the vector from outside it that it stores to."""
+    found: set[SSAValue] = {it for it in loop.header.args if it.type == heap.ARRAY}
+    if all(isinstance(op, heap.SetOp) for op in stores):
+        return found.pop() if len(found) == 1 else None
+    vector, *others = found | {op.operands[0] for op in stores}
+    return None if others or home_of(vector) in loop.blocks else vector
+
+
+def _loads_array(op: Operation) -> bool:
+    return isinstance(op, heap.LoadOp) and heap.ARRAY in op.result_types
+
+
+def _reads_of(swept: SSAValue, loop: Loop) -> list[heap.GetOp | cells.VectorGetOp]:
+    reads = (op for op in ops_in(loop) if isinstance(op, heap.GetOp | cells.VectorGetOp))
+    return [op for op in reads if op.operands[0] is swept]
+
+
 def sweep_array(function: func.FuncOp, cut: Cut, limit: Limit, ranges: Ranges, scans: bool) -> None:
     """Unless the loop does not suit lanes. Only with `scans` may a turn need the one before."""
-    loop, (onward,) = cut.loop, ways_onward(cut.loop)
-    updates = updates_of(cut)
-    (array,) = (it for it in updates if it.type == heap.ARRAY)
-    updated = updates.pop(array)
-    stores = [op for op in ops_in(loop) if isinstance(op, heap.SetOp)]
-    formulas = {(formula_of(op.index, loop), formula_of(op.length, loop)) for op in stores}
-    (index, length), *others = formulas
-    if others or index is None or length is None or not _is_only_updated(array, updated, loop):
+    loop, updates = cut.loop, updates_of(cut)
+    stores = [op for op in ops_in(loop) if isinstance(op, _Store)]
+    first, swept = stores[0], _swept_by(loop, stores)
+    sizes = [op.length if isinstance(op, heap.SetOp) else op.vector for op in stores]
+    index, *others = {formula_of(op.index, loop) for op in stores}
+    length, *other_lengths = {formula_of(it, loop) for it in sizes}
+    if others or other_lengths or index is None or length is None or swept is None:
         return
 
-    term = Term(function, cut, [onward], [updated, *updates.values()], ranges)
-    store = next(op for op in ops_within(term.function) if isinstance(op, heap.SetOp))
+    is_vector = isinstance(first, cells.VectorSetOp)
+    # A vector's array is not loaded until the loop pauses.
+    array = Block(arg_types=[heap.ARRAY]).args[0] if is_vector else swept
+    given = [updates.pop(array)] if array in updates else []
+    term = Term(function, cut, ways_onward(loop), [*given, *updates.values()], ranges)
+    term.move_last(*updates, array)
+    reads = {op: term.copy_of(op.results[0]) for op in _reads_of(swept, loop)}
+    thawed = thaw(term.function, term.copy_of(array)) if is_vector else {}
+    if thawed is None or not (store := _only_updates(term.function)):
+        return erase(term.function)
     variance = Variance(term.function.body, map(term.copy_of, updates))
     step = variance.stride(store.index, store.parent) or 0
     behind = {
-        op: step * (gap_between(index, formula_of(op.index, loop)) or 0)
-        for op in ops_in(loop)
-        if isinstance(op, heap.GetOp) and op.array is array
+        thawed.get(copy, copy): step * (gap_between(index, formula_of(op.index, loop)) or 0)
+        for op, copy in reads.items()
     }
-    latest = [term.copy_of(op.results[0]) for op, turns in behind.items() if turns == 1]
-    term.move_last(*updates, array)
-    _give_item(term.function, stores[0].values[0].type)
+    latest = [it for it, turns in behind.items() if turns == 1]
+    _give_item(term.function, first.values[0].type)
     make_harmless(term.function, {})
     if (
         abs(step) != 1
@@ -114,21 +143,27 @@ def sweep_array(function: func.FuncOp, cut: Cut, limit: Limit, ranges: Ranges, s
     fixed = [it.argument for it in cut.counters] + term.captured[: -1 - len(updates)]
     term.state([ranges.results.get(it) for it in fixed])
 
-    pause = Pause(cut, 1, term.function.location)
-    ir, state = pause.ir, pause.state
-    place = [value_of(it, ir, state) for it in (length, index)]
-    count, items = turns_left(ir, limit, list(state.values())), {"items": stores[0].items}
+    # To borrow a vector's array costs too much for a short loop.
+    pause = Pause(cut, 1, term.function.location, limit if is_vector else None, _LEAST_TURNS)
+    ir, state, items = pause.ir, pause.state, {"items": first.items}
+    extent = take_array(ir, first) if is_vector else (state[array], value_of(length, ir, state))
+    start, count = value_of(index, ir, state), turns_left(ir, limit, list(state.values()))
     carried = [state[it] for it in updates]
     if latest:
         # The turn that has just ended has stored it.
-        before = ir.value(arith.SubiOp, (place[1], ir.constant(step)))
-        carried.append(ir.value(heap.GetOp, (state[array], place[0], before), i64, items))
-    operands = state[array], *place, count, *(state.get(it, it) for it in fixed), *carried
+        before = ir.value(arith.SubiOp, (start, ir.constant(step)))
+        carried.append(ir.value(heap.GetOp, (*extent, before), i64, items))
+    operands = *extent, start, count, *(state.get(it, it) for it in fixed), *carried
     callee = symbol_reference(term.function.sym_name.data)
     properties = {"callee": callee, "step": integer_attr(step), **items}
     types = heap.ARRAY, i64, *(it.type for it in carried)
-    swept, done, *later = ir.add(par.SweepOp, operands, types, properties).results
-    pause.resume(done, _LATER_WAIT, {array: swept, **dict(zip(updates, later, strict=False))})
+    updated, done, *later = ir.add(par.SweepOp, operands, types, properties).results
+    changed = dict[SSAValue, SSAValue](zip(updates, later, strict=False))
+    if is_vector:
+        store_array(ir, first, updated)
+    else:
+        changed[array] = updated
+    pause.resume(done, _LATER_WAIT, changed)
 
 
 def _carry_item(term: func.FuncOp, reads: Sequence[SSAValue]) -> bool:
@@ -148,20 +183,21 @@ def _carry_item(term: func.FuncOp, reads: Sequence[SSAValue]) -> bool:
     return True
 
 
-def _is_only_updated(array: SSAValue, updated: SSAValue, loop: Loop) -> bool:
-    """Whether all stores and joins of arrays make versions of this one, which nothing reads."""
-    made: dict[SSAValue, list[SSAValue]] = {
-        op.result: [op.array] for op in ops_in(loop) if isinstance(op, heap.SetOp)
-    }
-    for block in loop.blocks[1:]:
+def _only_updates(term: func.FuncOp) -> heap.SetOp | None:
+    """A store, if all stores and joins of arrays make versions of the last parameter, unread."""
+    ops = ops_within(term)
+    stores = [op for op in ops if isinstance(op, heap.SetOp)]
+    made: dict[SSAValue, list[SSAValue]] = {op.result: [op.array] for op in stores}
+    for block in list(term.body.blocks)[1:]:
         for joined in (it for it in block.args if it.type == heap.ARRAY):
             made[joined] = [passed[joined.index] for _, passed in incoming(block) or ()]
-    users = [use.operation for it in made for use in it.uses if use.operation.parent in loop.blocks]
-    return (
-        updated in made
-        and all(it is array or it in made for sources in made.values() for it in sources)
-        and all(op.successors or isinstance(op, heap.SetOp) for op in users)
+    users = [use.operation for it in made for use in it.uses]
+    is_closed = (
+        all(op.operands[0] in made for op in ops if isinstance(op, func.ReturnOp))
+        and all(it is term.args[-1] or it in made for sources in made.values() for it in sources)
+        and all(op.successors or isinstance(op, heap.SetOp | func.ReturnOp) for op in users)
     )
+    return stores[0] if stores and is_closed else None
 
 
 def _give_item(function: func.FuncOp, type: Attribute) -> None:

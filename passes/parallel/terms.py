@@ -9,7 +9,7 @@ from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, UnitAttr, f64, i1, i64
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from ...dialects import check, par
+from ...dialects import cells, check, heap, par
 from ...dialects.attributes import callee_name
 from ...dialects.builder import Builder
 from ...dialects.functions import HINTS, entry_block, functions_of, hints_attr, new_function
@@ -17,6 +17,7 @@ from ...dialects.traits import Interval
 from ..analysis.cfg import Dominators, Loop, back_edges, edges, find_loops, home_of, ops_within
 from ..analysis.intervals import full
 from ..analysis.ranges import Ranges
+from ..cells.vectors import load_extent, read_as_array
 from ..editing import constant_of, erase, remove_arguments, remove_unreachable_blocks
 from ..erasure import NO_SIGNED_WRAP
 from ..guard_recursion import unused_name
@@ -198,6 +199,7 @@ def make_harmless(term: func.FuncOp, bodies: Mapping[str, Region]) -> None:
             Builder(block, term.location).add(check.FailOp, properties={"failure": check.DEOPT})
     remove_unreachable_blocks(term.body)
     simplify(term.body)
+    _read_without_counts(term)
     dominators = Dominators(term.body)
     for op in ops_within(term):
         _guard(op, dominators)
@@ -210,6 +212,16 @@ def make_harmless(term: func.FuncOp, bodies: Mapping[str, Region]) -> None:
     for op in ops_within(term):
         if isinstance(op, check.CheckOp):
             op.attributes[check.GUARD] = UnitAttr()
+
+
+def _read_without_counts(term: func.FuncOp) -> None:
+    """No cell changes while terms are worked out, and threads must leave its counts alone."""
+    for op in ops_within(term):
+        if isinstance(op, cells.VectorGetOp):
+            read_as_array(op, load_extent(Builder.ahead_of(op), op))
+    for op in ops_within(term):
+        if isinstance(op, heap.LoadOp) and heap.references_among(op.results):
+            op.attributes[cells.LENT] = UnitAttr()
 
 
 def as_if_reached(term: func.FuncOp) -> func.FuncOp:
