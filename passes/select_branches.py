@@ -102,6 +102,8 @@ def _twins(arms: Sequence[list[Operation]]) -> list[Operation]:
 
 def _select(branch: Operation) -> bool:
     condition, ways = branch.operands[0], edges(branch)
+    if _take_extreme(branch, *ways):
+        return True
     if not _orders_items(condition) and not _tests_parity(condition):
         return False
     (first, onward), (second, other) = map(_arm, ways)
@@ -143,6 +145,23 @@ def _select(branch: Operation) -> bool:
         erase(dropped)
     passed = [_arm(it)[1].arguments for it in ways]
     ir.branch(onward.target, list(map(either, *passed)))
+    erase(branch)
+    return True
+
+
+def _take_extreme(branch: Operation, taken: Edge, other: Edge) -> bool:
+    """If it only hands on the lesser or the greater of the integers that it compares."""
+    test, pairs = branch.operands[0].owner, zip(taken.arguments, other.arguments, strict=False)
+    chosen = [pair for pair in pairs if pair[0] is not pair[1]]
+    if not isinstance(test, arith.CmpiOp) or taken.target is not other.target or len(chosen) != 1:
+        return False
+    order, compared = predicate_of(test, INTEGER_PREDICATES)[:2], tuple(test.operands)
+    if order not in ("sl", "sg") or chosen[0] not in (compared, compared[::-1]):
+        return False
+    ir, is_least = Builder.ahead_of(branch), (order == "sl") == (chosen[0] == compared)
+    extreme = ir.value(arith.MinSIOp if is_least else arith.MaxSIOp, compared)
+    pairs = zip(taken.arguments, other.arguments, strict=True)
+    ir.branch(taken.target, [a if a is b else extreme for a, b in pairs])
     erase(branch)
     return True
 

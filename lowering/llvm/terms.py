@@ -190,9 +190,9 @@ class TermRules(PartBuilder):
         def several(number: SSAValue) -> None:
             from .lanes import Lanes
 
-            self.give_up_if(
-                self.compare("sgt", self.sum(number, self.constant(LANES)), end), number
-            )
+            # The last terms are worked out along with some of those before them.
+            (number,) = self.intrinsic("smin", (number, self.sum(end, self.constant(-LANES))))
+            self.give_up_if(self.compare("slt", number, first), first)
             self.refuel()
             results = Lanes(self, term, number).results(own)
             for result, cell in zip(results, self._cells(room, number, types), strict=True):

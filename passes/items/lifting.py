@@ -34,16 +34,16 @@ _MAX_LOOP_SIZE = 120
 def lift_items(region: Region, writes: Callable[[], Writes]) -> None:
     tree = Dominators(region)
     small = [it for it in innermost(find_loops(tree)) if len(ops_in(it)) <= _MAX_LOOP_SIZE]
-    in_cells = [it for it in small if _reads_fixed_cell(it, tree, writes)]
-    loops = [it for it in small if it in in_cells or _comes_back(it, tree)]
+    loops = [it for it in small if _reads_fixed_cell(it, tree, writes) or _comes_back(it, tree)]
     if not loops:
         return
+    loads = any(op.name in ("heap.load", "heap.vector_get") for it in loops for op in ops_in(it))
     remove_unreachable_blocks(region)
     for loop in loops:
         peel(loop)
     simplify(region)
     share_repeats(region)
-    if in_cells:
+    if loads:
         forward_loads(region, writes())
         share_repeats(region)
     for header in [it.header for it in loops]:

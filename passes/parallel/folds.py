@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import UnitAttr, f64, i1, i64
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ...dialects import par
 from ...dialects.attributes import symbol_reference
 from ...dialects.builder import Builder
+from ...dialects.check import is_scalar
 from ...runtime.pacing import LANES
 from ..analysis.cfg import Edge, edges
 from ..analysis.ranges import Ranges
@@ -35,8 +36,8 @@ def raise_loop(
     blocks, values = copy_loop(loop)
     rejoin(blocks, values)
     fold = _Fold(plan, blocks, values)
-    term = Term(function, plan, exits_of(plan), fold.given, ranges)
-    make_harmless(term.function, bodies)
+    term = Term(function, plan, exits_of(plan), fold.given, ranges, plan.rivals)
+    make_harmless(term.function, bodies, term.rivals)
     body = term.function.body
     in_lanes = plan.lanes and runs_in_lanes(body) and (plan.eager or gains_from_lanes(body))
     if in_lanes:
@@ -44,6 +45,15 @@ def raise_loop(
         term.state([ranges.results.get(it) for it in inputs])
     fold.connect(preheader, term, in_lanes)
     return in_lanes
+
+
+def _read_again(reference: SSAValue, operands: Sequence[SSAValue]) -> None:
+    """Ahead of each of its uses, since only there is the index sure to be in range."""
+    for use in list(reference.uses):
+        assert isinstance(reference, OpResult)
+        read, ir = reference.op, Builder.ahead_of(use.operation)
+        again = ir.add(type(read), operands, read.result_types, read.properties, read.attributes)
+        use.operation.operands[use.index] = again.results[reference.index]
 
 
 class _Fold:
@@ -68,12 +78,16 @@ class _Fold:
 
         self._starts = [self._start(blocks[block], side) for block, side in exits_of(plan)]
         made: list[SSAValue] = []
+        sources: dict[SSAValue, Sequence[SSAValue]] = {}
         for block, ahead in plan.ahead.items():
             copies = dict(zip(block.ops, blocks[block].ops, strict=True))
             for op in copies if block in plan.whole else ahead:
+                sources.update(dict.fromkeys(copies[op].results, tuple(copies[op].operands)))
                 erase(copies[op])
             made += [*(block.args if block is not header else ())]
             made += [result for op in ahead for result in op.results]
+        for reference in (values[it] for it in made if not is_scalar(it.type)):
+            _read_again(reference, sources.get(reference, ()))
         self._used = [it for it in made if values[it].first_use is not None]
         self.given = [it for it in self._used if constant_of(it) is None]
         self._emptied = [blocks[it] for it in plan.ahead]

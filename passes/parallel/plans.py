@@ -1,6 +1,6 @@
 """Divides each counted loop into a term and a fold, and judges whether that is worth it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -68,6 +68,8 @@ class Plan(Cut):
     lanes: bool
     eager: bool
     reason: str
+    rivals: Sequence[Operation]
+    """The stores to vectors that the term must not read."""
 
 
 class _Cost(NamedTuple):
@@ -152,11 +154,22 @@ class Planner:
     def reads_cells(self, op: Operation) -> bool:
         return bool(self._accesses and self._accesses.reads.by(op))
 
-    def _obstacles_in(self, loop: Loop) -> Callable[[Operation], str]:
+    def _obstacles_in(
+        self, loop: Loop, dominators: Dominators
+    ) -> tuple[Callable[[Operation], str], Sequence[Operation]]:
+        """And the stores that are none, if the term tests what it reads."""
         if self._accesses is None:
-            return self._obstacle
-        is_stale = self._accesses.stale_in(ops_in(loop))
-        return lambda op: "reads what it may also store" if is_stale(op) else self._obstacle(op)
+            return self._obstacle, ()
+        from .rivals import reads_rival, rivals_in
+
+        rivals = rivals_in(loop, self._accesses, dominators)
+        is_stale = self._accesses.stale_in(it for it in ops_in(loop) if it not in rivals)
+
+        def obstacle(op: Operation) -> str:
+            is_changed = is_stale(op) or reads_rival(op, rivals)
+            return "reads what it may also store" if is_changed else self._obstacle(op)
+
+        return obstacle, rivals
 
     def _obstacle(self, op: Operation) -> str:
         """Why the op cannot run ahead of its turn, if it cannot."""
@@ -221,7 +234,8 @@ class Planner:
         if (limit := limit_of(loop, counters, dominators)) is None:
             return "it has no counter that steps to a fixed end"
         foreseen = [it.argument for it in (*counters, *generators)]
-        split = _Split(loop, foreseen, limit, self._obstacles_in(loop), self.reads_cells)
+        obstacle, rivals = self._obstacles_in(loop, dominators)
+        split = _Split(loop, foreseen, limit, obstacle, self.reads_cells)
         cost, count = self._cost(split.ahead, inner, dominators), limit.constant(loop)
         # Without checks and divisions LLVM has vectors of its own, which a fold only slows down.
         is_plain = not any(
@@ -242,7 +256,7 @@ class Planner:
         reason = f"the rest runs in order, since {split.reason}" if split.reason else ""
         cut = loop, counters, generators, split.ahead, split.whole
         manner = self._lanes, self._eager, reason or "its turns are independent"
-        return Plan(*cut, limit, cost.time, cost.is_guess, *manner)
+        return Plan(*cut, limit, cost.time, cost.is_guess, *manner, rivals)
 
 
 class _Split:
@@ -279,11 +293,23 @@ class _Split:
             it for it in list(self.ahead)[1:] if not self._is_fed(it, blocks)
         }
         self.given = {it for it in self._known - self._foreseen if self._is_given(it)}
-        barred.update(it.owner for it in self.given if not check.is_scalar(it.type))
+        references = [it for it in self.given if not check.is_scalar(it.type)]
+        barred.update(it.owner for it in references if not self._can_be_read_again(it))
         # A fold that counts for itself is one that LLVM can put in vectors.
         barred.update(it.owner for it in self.given if it.owner is self._test)
         self._barred |= barred
         return not barred
+
+    def _can_be_read_again(self, value: SSAValue) -> bool:
+        """By the fold, to which a term gives only scalars."""
+        read = value.owner
+        return (
+            isinstance(read, Operation)
+            and read.name in ("heap.get", "heap.vector_get")
+            and all(
+                it in self._foreseen or home_of(it) not in self._members for it in read.operands
+            )
+        )
 
     def _is_fed(self, block: Block, sources: list[Block]) -> bool:
         ways = [it for it in incoming(block) or () if it[0].parent in sources]

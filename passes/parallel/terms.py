@@ -3,7 +3,7 @@
 What the prover has erased, it has erased only for turns that the loop reaches.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, UnitAttr, f64, i1, i64
@@ -25,6 +25,7 @@ from ..inline import inline_call
 from ..simplify_cfg import simplify
 from .counters import Counter, counters_of, limit_of
 from .plans import Cut, Plan, has_safe_divisor
+from .rivals import require_others
 
 _SHORT = 64
 _EXACT = "par.exact"
@@ -80,6 +81,7 @@ class Term:
         exits: Sequence[Exit],
         given: Sequence[SSAValue],
         ranges: Ranges,
+        rivals: Sequence[Operation] = (),
     ) -> None:
         module = holder.parent_op()
         assert isinstance(module, ModuleOp)
@@ -112,6 +114,8 @@ class Term:
         for block in plan.ahead:
             self._copy(block)
         ir.branch(self._blocks[plan.loop.header])
+        ir.before = self._entry.last_op
+        self.rivals = [(it, self._ahead_of_loop(it.operands[0])) for it in rivals]
         outputs = [*(it.type for it in given), *[i64] * (len(self._exits) > 1)]
         self.function.function_type = FunctionType.from_lists(self._entry.arg_types, outputs)
 
@@ -134,6 +138,15 @@ class Term:
                 self.captured.append(old)
                 self._values[old] = self._entry.insert_arg(old.type, len(self._entry.args))
         return self._values[old]
+
+    def _ahead_of_loop(self, old: SSAValue) -> SSAValue:
+        """The same for one that the loop reads from values outside it, in any of its turns."""
+        read = old.owner
+        if not isinstance(read, Operation) or read.parent not in self._plan.loop.blocks:
+            return self.copy_of(old)
+        operands = list(map(self.copy_of, read.operands))
+        parts = operands, read.result_types, read.properties, read.attributes
+        return self._ir.add(type(read), *parts).results[0]
 
     def move_last(self, *captured: SSAValue) -> None:
         for it in captured:
@@ -184,7 +197,11 @@ class Term:
         return ir.block
 
 
-def make_harmless(term: func.FuncOp, bodies: Mapping[str, Region]) -> None:
+def make_harmless(
+    term: func.FuncOp,
+    bodies: Mapping[str, Region],
+    rivals: Iterable[tuple[Operation, SSAValue]] = (),
+) -> None:
     def is_inlined(op: Operation) -> bool:
         return isinstance(op, func.CallOp) and callee_name(op) in bodies
 
@@ -199,6 +216,7 @@ def make_harmless(term: func.FuncOp, bodies: Mapping[str, Region]) -> None:
             Builder(block, term.location).add(check.FailOp, properties={"failure": check.DEOPT})
     remove_unreachable_blocks(term.body)
     simplify(term.body)
+    require_others(term, rivals)
     _read_without_counts(term)
     dominators = Dominators(term.body)
     for op in ops_within(term):

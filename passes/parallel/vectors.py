@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, FunctionType, i1, i64
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, i64
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects import cells, check, heap
+from ...dialects import cells, heap
 from ...dialects.builder import Builder, integer_attr
 from ...dialects.functions import entry_block
 from ..analysis.cfg import ops_within, successors
-from ..analysis.writes import overlaps, written_by
 from ..cells.replacement import replace_cells
 from ..cells.vectors import load_extent, read_as_array, store_array
+from ..editing import erase
+from .rivals import require_others
 
 _FIELDS = ArrayAttr([heap.ARRAY, i64])
 
@@ -31,25 +32,18 @@ def thaw(term: func.FuncOp, array: SSAValue) -> Mapping[SSAValue, SSAValue] | No
     """
     ops, entry = ops_within(term), entry_block(term)
     stores = [op for op in ops if isinstance(op, cells.VectorSetOp)]
-    vector, written = stores[0].vector, written_by(stores[0])
-    reads = [
-        op
-        for op in ops
-        if isinstance(op, cells.VectorGetOp) and overlaps(written, cells.place_of(op))
-    ]
+    vector = stores[0].vector
+    reads = [op for op in ops if isinstance(op, cells.VectorGetOp) and op.vector is vector]
     if not _following(stores).isdisjoint(reads):
         return None
     assert entry.last_op is not None
     ir = Builder.ahead_of(entry.last_op)
-    extent = array, load_extent(ir, stores[0])[1]
-    for other in dict.fromkeys(it.vector for it in reads if it.vector is not vector):
-        for read in (it for it in reads if it.vector is other):
-            ahead = Builder.ahead_of(read)
-            differs = ahead.invert(ahead.value(cells.SameOp, (other, vector), i1))
-            ahead.require("alias", differs, check.DEOPT)
-    made = {
-        it.results[0]: read_as_array(it, extent).results[0] for it in reads if it.vector is vector
-    }
+    unused, length = load_extent(ir, stores[0])
+    assert isinstance(unused.owner, Operation)
+    erase(unused.owner)
+    extent = array, length
+    made = {it.results[0]: read_as_array(it, extent).results[0] for it in reads}
+    require_others(term, [(stores[0], vector)])
     # The stores go to a cell of the term's own, which then becomes values.
     own = ir.value(heap.CellOp, extent, heap.OBJECT)
     for store in stores:

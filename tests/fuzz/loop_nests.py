@@ -27,6 +27,7 @@ PASSES = (
     "heap-loop-constructors",
     "heap-select-descents",
     "par-sweep-arrays",
+    "raise-loops-to-par",
     "par-skip-turns",
     "par-drain-calls",
     "core-thread-branches",
@@ -41,6 +42,7 @@ _EDGES = (2**15, 46341, 2**31 - 1, 2**31, -(2**31), 2**62, 2**63 - 1, -(2**63) +
 class Writer:
     reference = "dev"
     """The tier that the others are compared with."""
+    threads = (1,)
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -280,7 +282,9 @@ def compare(family, seed):
     for arguments in writer.inputs():
         expected = ending(plain, arguments)
         counts["traps" if expected[2] else "finishes"] += 1
-        assert ending(optimised, arguments) == expected, f"seed {seed}, {arguments}:\n{text}"
+        for threads in writer.threads:
+            found = ending(optimised, arguments, threads)
+            assert found == expected, f"seed {seed}, {threads} threads, {arguments}:\n{text}"
     return counts
 
 
