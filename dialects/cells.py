@@ -39,6 +39,8 @@ LENT = "heap.lent"
 """On an op that reads a cell: the cell goes on holding the results for as long as they are used."""
 EARLY = "heap.early"
 """On a load: it must not wait for the condition by which its result is selected."""
+IN_REGION = "heap.in_region"
+"""On an op that makes an object: it belongs to the next `heap.region`, and is never released."""
 
 VECTOR_PARTS = ITEMS, EXTENT = "items$", "extent$"
 """The parts of a vector: what its array holds, and that array with its length."""
@@ -242,6 +244,16 @@ class HoleOp(heap.HeapOp):
 
 
 @irdl_op_definition
+class RegionOp(heap.HeapOp):
+    """Holds the objects made with `heap.in_region` since the last one. Its release frees them."""
+
+    name = "heap.region"
+    result = result_def(OBJECT)
+
+    assembly_format = "attr-dict"
+
+
+@irdl_op_definition
 class CollectOp(heap.HeapOp):
     """Frees all cycles that nothing refers to.
 
@@ -260,7 +272,8 @@ Heap = Dialect(
     [
         *heap.Heap.operations,
         *(SameOp, VectorGetOp, VectorSetOp, VectorPushOp, VectorRemoveOp),
-        *(WatchedCellOp, WeakOp, StrongOp, KeepOp, PinOp, HoldOp, DiscardOp, HoleOp, CollectOp),
+        *(WatchedCellOp, WeakOp, StrongOp, CollectOp),
+        *(KeepOp, PinOp, HoldOp, DiscardOp, HoleOp, RegionOp),
     ],
     list(heap.Heap.attributes),
 )

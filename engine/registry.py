@@ -73,6 +73,7 @@ _PASSES = {
     "heap-lift-items": "newel.passes.items:LiftItemsPass",
     "heap-forward-loads": "newel.passes.cells:ForwardLoadsPass",
     "core-mark-short-loops": "newel.passes.short_loops:MarkShortLoopsPass",
+    "heap-use-regions": "newel.passes.ownership:UseRegionsPass",
     "heap-loop-constructors": "newel.passes.ownership:LoopConstructorsPass",
     "heap-select-descents": "newel.passes.ownership:SelectDescentsPass",
     "heap-insert-counts": "newel.passes.ownership:InsertCountsPass",

@@ -63,6 +63,8 @@ class Cells:
                 return weakref.ref
             case cells.PinOp():
                 return lambda cell: cell
+            case cells.RegionOp():
+                return lambda: None
             case cells.StrongOp():
                 return lambda handle: handle()
             case cells.CollectOp() if self._has_weak and not op.at_exit:

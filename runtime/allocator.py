@@ -70,6 +70,10 @@ class Heap(Struct):
     spares: Ptr[Block]
     """For each class of size, a chain of blocks that are not in use. They count as free."""
     spare_size: int
+    region: object
+    """The last chunk of the one that is being built, or null."""
+    region_free: Ptr[U8]
+    region_end: int
     outside: object
     """What the heap's objects have elsewhere, such as on a GPU, or null."""
     free_outside: Callable[[object], None]

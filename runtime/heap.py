@@ -72,7 +72,7 @@ def is_unique(held: Object) -> bool:
 @inline
 def new_object(heap: Heap, shape: int) -> Object:
     """Its fields are still to be written. Null if there is no memory."""
-    made = cast(Object, allocate(heap, _object_size(shape)))
+    made = cast(Object, allocate(heap, object_size(shape)))
     if made:
         made.header = ONE | shape
     return made
@@ -81,11 +81,11 @@ def new_object(heap: Heap, shape: int) -> Object:
 @inline
 def free_shell(heap: Heap, held: Object, shape: int) -> None:
     """Free an object but not its fields."""
-    deallocate(heap, cast(Ptr[U8], held), _object_size(shape))
+    deallocate(heap, cast(Ptr[U8], held), object_size(shape))
 
 
 @inline
-def _object_size(header: int) -> int:
+def object_size(header: int) -> int:
     return ((header & MAX_WORDS) + 1) * WORD
 
 
@@ -189,7 +189,7 @@ def free(heap: Heap, dead: Object) -> None:
 def size_of(held: Object) -> int:
     if held.header & IS_ARRAY != 0:
         return address(cast(Owner, held).end) - address(held)
-    return _object_size(held.header)
+    return object_size(held.header)
 
 
 @inline

@@ -54,6 +54,7 @@ class ConvertCoreToLlvmPass(ModulePass):
                 InsertCountsPass,
                 LoopConstructorsPass,
                 SelectDescentsPass,
+                UseRegionsPass,
             )
             from .cells import CellRules
 
@@ -61,6 +62,7 @@ class ConvertCoreToLlvmPass(ModulePass):
             if self.optimised:
                 from ...passes.short_loops import MarkShortLoopsPass
 
+                UseRegionsPass().apply(ctx, op)
                 LoopConstructorsPass().apply(ctx, op)
                 SelectDescentsPass().apply(ctx, op)
                 MarkShortLoopsPass().apply(ctx, op)

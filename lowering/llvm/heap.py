@@ -8,13 +8,13 @@ from xdsl.dialects.builtin import ModuleOp, i1, i8, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ...dialects import heap
+from ...dialects import cells, heap
 from ...dialects.functions import hints_attr
 from ...passes.analysis.call_sites import left_as_calls
 from ...passes.analysis.cfg import home_of
 from ...passes.editing import constant_of
 from ...runtime import heap as library
-from ...runtime import radix, words
+from ...runtime import radix, regions, words
 from ...runtime.layout import MAX_LENGTH
 from ...runtime.subset import WORD, symbol
 from ..conversion import Converted, flatten, rule
@@ -114,15 +114,22 @@ class HeapRules(CheckRules):
     def _shape(self, types: Sequence[Attribute]) -> SSAValue:
         return self.constant(heap.layout(types).shape)
 
-    def _new(self, types: Sequence[Attribute], values: Sequence[Converted]) -> SSAValue:
-        (made,) = self._library(library.new_object, (self.heap(), self._shape(types)), POINTER)
+    def _new(
+        self, types: Sequence[Attribute], values: Sequence[Converted], in_region: bool = False
+    ) -> SSAValue:
+        make = regions.place_object if in_region else library.new_object
+        (made,) = self._library(make, (self.heap(), self._shape(types)), POINTER)
         self._trap_if(self._is_null(None, made))
         self._store(values, self._places(made, types, WORD))
         return made
 
     @rule(heap.NewOp, heap.CellOp)
     def new(self, op: Operation, *values: Converted) -> SSAValue:
-        return self._new(op.operand_types, values)
+        return self._new(op.operand_types, values, cells.IN_REGION in op.attributes)
+
+    @rule(cells.RegionOp)
+    def region(self, op: Operation) -> Sequence[SSAValue]:
+        return self._library(regions.close_region, [self.heap()], POINTER)
 
     @rule(heap.FieldsOp)
     def fields(self, op: Operation, held: SSAValue) -> Sequence[SSAValue]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...dialects import cells, heap
 from ...dialects.attributes import callee_name
@@ -27,13 +27,17 @@ def written_by(op: Operation) -> Places:
 
 
 def read_by(op: Operation) -> Places:
-    """A vector's array is another value once an item is set."""
     if not isinstance(op, heap.LoadOp | cells.VectorGetOp):
         return NOWHERE
-    place = cells.place_of(op)
-    if place and place.part == cells.EXTENT and heap.ARRAY in op.result_types:
-        return frozenset({place._replace(part=cells.ITEMS)})
-    return frozenset({place})
+    return frozenset(changed_through(op, it) for it in op.result_types or [None])
+
+
+def changed_through(access: Operation, type: Attribute | None) -> Place | None:
+    """A vector's array is another value once an item is set, though it is where it was."""
+    place = cells.place_of(access)
+    if place and place.part == cells.EXTENT and type == heap.ARRAY:
+        return place._replace(part=cells.ITEMS)
+    return place
 
 
 def overlaps(places: Places, place: Place | None) -> bool:

@@ -10,7 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects import cells, heap
 from ...dialects.cells import Place
 from ..analysis.cfg import Dominators, Loop, find_loops, home_of, ops_in
-from ..analysis.writes import NOWHERE, Places, Writes, overlaps
+from ..analysis.writes import NOWHERE, Places, Writes, changed_through, overlaps
 from ..editing import erase, remove_unreachable_blocks, replace
 from ..loop_versions import builder_ahead_of
 
@@ -58,20 +58,12 @@ class Claims:
         )
 
 
-def _changed_through(access: Operation, value: SSAValue) -> Place | None:
-    """A vector's array is another value once an item is set, though it is where it was."""
-    place = cells.place_of(access)
-    if place and place.part == cells.EXTENT and value.type == heap.ARRAY:
-        return place._replace(part=cells.ITEMS)
-    return place
-
-
 def _hoist(loop: Loop, written: Places, claims: Claims) -> None:
     ahead = cache(lambda: builder_ahead_of(loop).before)
     for op in ops_in(loop):
         if not isinstance(op, heap.LoadOp) or not op.results:
             continue
-        may_change = any(overlaps(written, _changed_through(op, it)) for it in op.results)
+        may_change = any(overlaps(written, changed_through(op, it.type)) for it in op.results)
         if not may_change and claims.hold_ahead_of(op, loop):
             promises = [
                 it.operation for r in op.results for it in r.uses if it.operation is op.next_op
@@ -114,7 +106,7 @@ def _surviving(known: _Known, written: Places) -> _Known:
 def _access(op: heap.CellAccessOp, known: _Known) -> None:
     values: Sequence[SSAValue] = [*op.operands[1:], *op.results]
     fresh: _Known = {
-        (op.operands[0], at): (_changed_through(op, it), it)
+        (op.operands[0], at): (changed_through(op, it.type), it)
         for at, it in enumerate(values, op.first.value.data)
     }
     held = [known[key][1] for key, it in fresh.items() if key in known and known[key][0] == it[0]]

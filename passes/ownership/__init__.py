@@ -61,6 +61,30 @@ class InsertCountsPass(ModulePass):
 
 
 @dataclass(frozen=True)
+class UseRegionsPass(ModulePass):
+    """Build a structure that is only read until it dies whole in a region, which is freed at once.
+
+    It goes by the counts: a part that outlived the whole would have one of its own.
+    """
+
+    name = "heap-use-regions"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if heap.COUNTED not in op.attributes:
+            return
+        graph = CallGraph(op)
+        large = [
+            name
+            for name in graph.having("heap.new", "heap.cell")
+            if graph.is_recursive(name) or _may_walk(graph.functions[name].body)
+        ]
+        if large:
+            from .regions import use_regions
+
+            use_regions(graph, large)
+
+
+@dataclass(frozen=True)
 class LoopConstructorsPass(ModulePass):
     """Turn a function that calls itself only for a field of the object that it gives into a loop.
 

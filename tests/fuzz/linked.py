@@ -198,7 +198,69 @@ f(40, 48271, 101)
 """
 
 
-FAMILIES = (Trees, Links)
+class Forests(Writer):
+    """Trees that are built, read and dropped, unless a part is kept, shared or changed."""
+
+    language = "nyash"
+    reference = "interp"
+
+    def program(self):
+        made = self.pick(
+            [
+                *["return new Node(grow(n - 1, x * 3), x, grow(n - 2, x + 1))"] * 4,
+                "local both = grow(n - 1, x * 5)\n return new Node(both, x, both)",
+                "local l = grow(n - 1, x)\n if x % 3 == 0 { return l }\n return new Node(l, n, l)",
+                "local l = grow(n - 1, x + 1)\n return new Node(x % 2 == 0 ? l : null, x, null)",
+                "local t = new Node(grow(n - 1, x), x, null)\n t.left = grow(n - 2, x)\n return t",
+                "local t = null\n loop i in 0..n * 99 { t = new Node(null, i + x, t) }\n return t",
+            ]
+        )
+        used = self.pick(
+            [
+                *["total += weigh(tree)"] * 3,
+                "if i % 2 == 0 { total += weigh(tree) }",
+                "total += weigh(grow(i, 2)) + weigh(tree)",
+                "loop tree != null { total += tree.key % 9\n tree = tree.right }",
+                "if tree != null { tree.key = 5 }\n total += weigh(tree)",
+                "if tree != null { tree.left = kept }\n total += weigh(tree)",
+                "total += weigh(kept)\n if tree != null { kept = tree.left }",
+                "total += weigh(kept)\n kept = last(tree)",
+            ]
+        )
+        return f"""box Node {{
+    init {{ left, key, right }}
+    birth(left, key, right) {{ me.left = left; me.key = key; me.right = right }}
+}}
+
+function grow(n, x) {{
+    if n < 1 {{ return {self.pick(["null", "new Node(null, x, null)"])} }}
+    {made}
+}}
+
+function weigh(node) {{
+    return node == null ? 1 : (weigh(node.left) * 3 + node.key % 100 + weigh(node.right)) % 10007
+}}
+
+function last(node) {{
+    return node == null || node.right == null ? node : last(node.right)
+}}
+
+function f(n, x) {{
+    local total = 0, kept = grow(2, 1)
+    loop i in 0..n {{
+        local tree = grow(i, x + i)
+        {used}
+    }}
+    print([total, weigh(kept)])
+}}
+f(9, 1)
+"""
+
+    def inputs(self):
+        yield from ((0, 1), (3, 2), (9, 7), (12, 1), (9, 2**56))
+
+
+FAMILIES = (Trees, Links, Forests)
 
 if __name__ == "__main__":
     main(FAMILIES)

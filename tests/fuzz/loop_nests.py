@@ -24,6 +24,7 @@ PASSES = (
     "core-share-calls",
     "heap-replace-cells",
     "core-loop-tail-calls",
+    "heap-use-regions",
     "heap-loop-constructors",
     "heap-select-descents",
     "par-sweep-arrays",

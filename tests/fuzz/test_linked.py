@@ -4,7 +4,7 @@ from collections import Counter
 
 from newel import engine
 
-from .linked import Links, Trees
+from .linked import Forests, Links, Trees
 from .loop_nests import compare
 from .parallel_loops import ending
 
@@ -23,6 +23,13 @@ def test_generated_links(monkeypatch, capfd):
     assert [it for it in ("heap-replace-cells", "heap-select-descents") if not counts[it]] == []
     for seed in range(4):
         engine.run(engine.load_source(Links(seed).program(), "nyash", "release"))
+    assert set(capfd.readouterr().err.splitlines()) == {"live objects: 0"}
+
+
+def test_generated_forests(monkeypatch, capfd):
+    monkeypatch.setenv("NEWEL_DEBUG_HEAP", "1")
+    assert all(compare(Forests, seed)["heap-use-regions"] for seed in (2, 4))
+    engine.run(engine.load_source(Forests(2).program(), "nyash", "release"))
     assert set(capfd.readouterr().err.splitlines()) == {"live objects: 0"}
 
 

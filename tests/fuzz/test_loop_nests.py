@@ -7,6 +7,7 @@ import pytest
 from newel import engine
 from newel.engine.machine_code import has_wide_vectors, has_widest_vectors
 
+from .cell_loops import Boxes, Tables
 from .lane_loops import Chains, Counts, Records, Sweeps
 from .loop_nests import Grids, Probes, Recursions, Sums, Vectors, compare
 from .parallel_loops import ending
@@ -25,6 +26,8 @@ LIMIT = 1_000_000
         (Records, 4, ["par-skip-turns"] * has_wide_vectors("native")),
         (Probes, 8, ["core-thread-branches"]),
         (Vectors, 2, ["heap-freeze-vectors"]),
+        (Tables, 3, ["par-sweep-arrays", "raise-loops-to-par"] * has_wide_vectors("native")),
+        (Boxes, 1, ["raise-loops-to-par"] * has_wide_vectors("native")),
         (Recursions, 4, ["core-share-calls"]),
     ],
 )

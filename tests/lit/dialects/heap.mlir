@@ -51,6 +51,7 @@ builtin.module {
     %5 = heap.pin %1
     %6 = heap.hold %5
     %7 = heap.hole [i64, !heap.object] %6 at 1
+    %8 = heap.region
     heap.keep %1, %5
     heap.collect at_exit
     func.return
