@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import StringAttr, UnitAttr
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import BlockArgument, Operation, SSAValue, Use
 
 from ...dialects import cells, heap
 from ...dialects.attributes import callee_name, symbol_reference
@@ -67,12 +67,12 @@ def _only_builds(graph: CallGraph, name: str, makers: set[str]) -> bool:
         or any(heap.layout(op.operand_types).size > _MAX_OBJECT_SIZE for op in new)
     ):
         return False
-    own, joins = set(map(_root_of, (*new, *calls))), list[SSAValue]()
+    own, joins = set(map(_root_of, (*new, *calls))), list[BlockArgument]()
     pending, takers = list(own), [*new, *(op for op in ops if isinstance(op, func.ReturnOp))]
     while pending:
         for use in pending.pop().uses:
             op = use.operation
-            if is_plain_branch(op) and (joined := receiver_of(use)) is not None:
+            if is_plain_branch(op) and isinstance(joined := receiver_of(use), BlockArgument):
                 if joined not in own:
                     own.add(joined)
                     joins.append(joined)
@@ -83,9 +83,7 @@ def _only_builds(graph: CallGraph, name: str, makers: set[str]) -> bool:
                 return False
     taken = [it for op in takers for it in heap.references_among(op.operands)]
     for joined in joins:
-        assert not isinstance(joined.owner, Operation)
-        position = list(joined.owner.args).index(joined)
-        taken += [passed[position] for _, passed in incoming(joined.owner) or ()]
+        taken += [passed[joined.index] for _, passed in incoming(joined.owner) or ()]
     return all(it in own or isinstance(it.owner, heap.NullOp) for it in taken)
 
 

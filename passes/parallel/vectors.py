@@ -42,7 +42,9 @@ def thaw(term: func.FuncOp, array: SSAValue) -> Mapping[SSAValue, SSAValue] | No
     assert isinstance(unused.owner, Operation)
     erase(unused.owner)
     extent = array, length
-    made = {it.results[0]: read_as_array(it, extent).results[0] for it in reads}
+    made: dict[SSAValue, SSAValue] = {
+        it.results[0]: read_as_array(it, extent).results[0] for it in reads
+    }
     require_others(term, [(stores[0], vector)])
     # The stores go to a cell of the term's own, which then becomes values.
     own = ir.value(heap.CellOp, extent, heap.OBJECT)

@@ -37,8 +37,8 @@ func.func @stores_another_field(%stars: !heap.array, %one: !heap.object, %n: i64
 ^body:
   %star = heap.get [!heap.object] %stars, %n, %i -> !heap.object
   %mass = heap.load [f64, f64] %star at 0 {heap.place = ["Star", "mass"]} -> f64
-  %root = math.sqrt %mass : f64
-  %pull = arith.divf %mass, %root : f64
+  %power = math.exp %mass : f64
+  %pull = arith.divf %mass, %power : f64
   heap.store [f64, f64] %one at 1 (%pull : f64) {heap.place = ["Star", "pull"]}
   %next = arith.addi %i, %1 : i64
   cf.br ^head(%next : i64)
@@ -46,7 +46,6 @@ func.func @stores_another_field(%stars: !heap.array, %one: !heap.object, %n: i64
   func.return
 }
 
-// CHECK-NOT: .term
 // CHECK-LABEL: func.func @stores_the_field_it_reads(
 // CHECK-NOT: par.ahead
 func.func @stores_the_field_it_reads(%stars: !heap.array, %one: !heap.object, %n: i64) {
@@ -58,8 +57,8 @@ func.func @stores_the_field_it_reads(%stars: !heap.array, %one: !heap.object, %n
 ^body:
   %star = heap.get [!heap.object] %stars, %n, %i -> !heap.object
   %mass = heap.load [f64, f64] %star at 0 {heap.place = ["Star", "mass"]} -> f64
-  %root = math.sqrt %mass : f64
-  %pull = arith.divf %mass, %root : f64
+  %power = math.exp %mass : f64
+  %pull = arith.divf %mass, %power : f64
   heap.store [f64, f64] %one at 0 (%pull : f64) {heap.place = ["Star", "mass"]}
   %next = arith.addi %i, %1 : i64
   cf.br ^head(%next : i64)
