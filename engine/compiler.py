@@ -29,7 +29,7 @@ from . import fingerprints, pipelines, plugins, registry
 from .cache import cached, digest
 from .exports import export_name, exports_of, keep_exports, may_run_long, signatures_of
 from .files import note_inputs
-from .importing import reusing_methods
+from .importing import reading_formats, reusing_methods
 from .inspection import apply_pass, blaming, verify_after
 from .machine_code import LOCK
 from .nesting import RECURSION_LIMIT, too_deep
@@ -91,7 +91,7 @@ def quoting(origin: Origin | None) -> Iterator[None]:
 @contextmanager
 def compiling(origin: Origin | None = None) -> Iterator[None]:
     """The conditions that the compiler runs under. They are global, so threads take turns."""
-    with LOCK, quoting(origin), reusing_methods():
+    with LOCK, quoting(origin), reusing_methods(), reading_formats(later=True):
         limit, collecting = sys.getrecursionlimit(), gc.isenabled()
         sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
         gc.disable()

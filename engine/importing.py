@@ -51,16 +51,28 @@ class _Later:
         return getattr(self._made(), name)
 
 
+@cache
+def _format_readers() -> tuple[Any, Any]:
+    """xDSL's own, and one that puts the work off."""
+    from xdsl.irdl.declarative_assembly_format import FormatProgram
+
+    return vars(FormatProgram)["from_str"], partial(_Later, FormatProgram.from_str)
+
+
+@contextmanager
+def reading_formats(later: bool) -> Iterator[None]:
+    """Few runs print or parse IR, so the formats of the ops defined meanwhile can wait."""
+    from xdsl.irdl.declarative_assembly_format import FormatProgram
+
+    kind: Any = FormatProgram
+    outer, kind.from_str = vars(kind)["from_str"], _format_readers()[later]
+    try:
+        yield
+    finally:
+        kind.from_str = outer
+
+
 @contextmanager
 def importing_compiler() -> Iterator[None]:
-    """Few runs print or parse IR, so the formats of the ops defined meanwhile are read later."""
-    with stage("importing the compiler"), reusing_methods():
-        from xdsl.irdl.declarative_assembly_format import FormatProgram
-
-        kind: Any = FormatProgram
-        at_once = vars(kind)["from_str"]
-        kind.from_str = partial(_Later, kind.from_str)
-        try:
-            yield
-        finally:
-            kind.from_str = at_once
+    with stage("importing the compiler"), reusing_methods(), reading_formats(later=True):
+        yield

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pkgutil import resolve_name
@@ -20,6 +21,7 @@ from ..frontends.language import Language, Plugin, Step
 from ..support.diagnostics import NewelError, UsageError, load_failure
 from . import fingerprints
 from .fingerprints import LANGUAGES, PLUGINS, Claim
+from .importing import reading_formats
 
 T = TypeVar("T", Language, Plugin, Universe)
 
@@ -29,7 +31,9 @@ UNIVERSES = "xdsl.universe"
 def load(kind: type[T], subject: str, where: str) -> T:
     """The object at `module:name`. Errors call it `subject`."""
     try:
-        found = resolve_name(where)
+        # A plug-in's author must hear of a wrong format at once.
+        with nullcontext() if where.startswith("newel.") else reading_formats(later=False):
+            found = resolve_name(where)
     except (Exception, SystemExit) as error:
         raise load_failure(subject, error) from error
     if not isinstance(found, kind) or not (isinstance(found, Universe) or _is_well_formed(found)):
