@@ -25,6 +25,17 @@ def stated(guess: Guess, call: Call, header: Block, now: Sequence[str] | None = 
     return guess.said_of(call.terms, dict(zip(header.args, now or (), strict=False)), start)
 
 
+def first_turns(call: Call) -> str:
+    """The condition that no loop has turned yet. No invariant rules out what can happen then."""
+    return call.solver.implying(
+        *(
+            f"(= {call.terms[argument]} {start})"
+            for header, way_in in call.entered.items()
+            for argument, start in zip(header.args, way_in.values, strict=True)
+        )
+    )
+
+
 def invariants(call: Call, tried: Switches, proved: Sequence[str]) -> list[str]:
     """The switches of the most guesses that hold on the way in, and that each turn keeps true.
 

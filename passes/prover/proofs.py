@@ -186,6 +186,14 @@ class _Attempt:
         # The search would run out of questions, and then keep nothing.
         if len(ranges.operands) > _MAX_THOROUGH_SIZE and len(ranges.loops) > _MAX_LOOPS:
             return
+        if not (ranges.loops and any(map(prospects.needs_invariants, remaining))):
+            return
+        first_turns = induction.first_turns(self._call)
+        remaining = {
+            op: verdict
+            for op, verdict in remaining.items()
+            if any(self._ask(op, name, first_turns) != "sat" for name in open_failures(op, verdict))
+        }
         for linear in (True, False):
             if self.find_invariants(linear, list(filter(prospects.needs_invariants, remaining))):
                 remaining = self._try_each(remaining)
@@ -200,12 +208,12 @@ class _Attempt:
                     verdict.invariants += [guesses[it] for it in self._proved if it in used]
         return {op: verdict for op, verdict in verdicts.items() if open_failures(op, verdict)}
 
-    def _ask(self, op: Operation, name: str) -> str:
+    def _ask(self, op: Operation, name: str, *assumed: str) -> str:
         failure = self._call.failures.get(op, {}).get(name)
         if failure is None:
             return "unknown"
         solver = self._solver
-        conditions = [solver.implying(*failure), *self._proved]
+        conditions = [solver.implying(*failure), *self._proved, *assumed]
         answer = solver.ask(conditions)
         if answer != "unsat" and op in self._call.after_nonlinear:
             # The last of the patience is kept for the easier questions.

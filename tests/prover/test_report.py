@@ -9,7 +9,7 @@ import pytest
 from harness import MAX, ROOT, SCORE, newel, succeed, write
 
 from newel import engine
-from newel.passes.prover import solver
+from newel.passes.prover import induction, solver
 
 MIDPOINT = ROOT / "examples" / "sspur" / "midpoint.ssp"
 
@@ -164,3 +164,25 @@ fn total(xs: List[Int] where _.len == 1000) -> Int ! div = do
     monkeypatch.setattr(solver.Solver, "_send", recording)
     engine.load_source(text, "ssp", name="hard.ssp")
     assert max(Counter(it for it, answer in answers if answer == "unknown").values()) <= 3
+
+
+def test_no_invariant_is_sought_for_a_check_that_can_fail_in_the_first_turn(tmp_path, monkeypatch):
+    searches, search = [], induction.invariants
+
+    def recording(call, tried, proved):
+        searches.append(tried)
+        return search(call, tried, proved)
+
+    monkeypatch.setattr(induction, "invariants", recording)
+    text = """fn total(xs: List[Int], n: Int, start: Int) -> Int
+= do
+  var found = 0
+  var i = start
+  while i < n and i < xs.len
+    found := xs[i]
+    i := i + 1
+  found
+"""
+    program = engine.load(write(tmp_path, "total.ssp", text))
+    assert program.total([4, 5], 9, 0) == 5
+    assert not any(searches)
