@@ -18,6 +18,7 @@ _LEAVES: dict[Kind, list[Callable[..., Any]]] = {
     INT: [
         *(text.char_count, text.char_offset, text.char_size, text.find, numerals.parse_int),
         *(text.byte_flags, own_text.code_of, own_text.lowest_bit),
+        *(own_text.trimmed_start, own_text.trimmed_end),
         *(files.open_file, system.variable_size, system.milliseconds),
     ],
     FLOAT: [numerals.parse_float],

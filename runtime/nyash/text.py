@@ -9,6 +9,7 @@ from ..subset import (
     WORD,
     Ptr,
     bits_float,
+    computing,
     data,
     float_bits,
     inline,
@@ -57,6 +58,29 @@ def write_flipped(out: Ptr[U8], text: bytes, first: int) -> int:
     for offset in range(len(text)):
         out[offset] = text[offset] ^ 0x20 * int(first <= text[offset] and text[offset] < first + 26)
     return len(text)
+
+
+@inline
+def _is_space(byte: int) -> bool:
+    return byte == ord(" ") or (byte >= ord("\t") and byte <= ord("\r"))
+
+
+@inline
+@computing
+def trimmed_start(text: bytes) -> int:
+    start = 0
+    while start < len(text) and _is_space(text[start]):
+        start += 1
+    return start
+
+
+@inline
+@computing
+def trimmed_end(text: bytes, start: int) -> int:
+    end = len(text)
+    while end > max(start, 0) and _is_space(text[end - 1]):
+        end -= 1
+    return end
 
 
 @inline
