@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from xdsl.dialects.arith import SignlessIntegerBinaryOperation
-from xdsl.dialects.builtin import UnknownLoc
+from xdsl.dialects.builtin import IntegerType, UnknownLoc
 from xdsl.ir import (
     Attribute,
     Block,
@@ -254,6 +254,7 @@ def _keep_view(name: str, kind: type) -> None:
 def install() -> None:
     for kind in (core._IRNode, IRDLOperation, SignlessIntegerBinaryOperation, SSAValue, Use):
         kind.__eq__, kind.__hash__ = object.__eq__, object.__hash__
+    IntegerType.__hash__ = property(attrgetter("width.data.__hash__"))
     for kind in (core._IRNode, SSAValue, Attribute):
         _make_nominal(kind)
     for kind, fields in _FIELDS.items():

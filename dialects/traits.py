@@ -10,6 +10,8 @@ from xdsl.traits import IsTerminator, MemoryEffect, NoMemoryEffect, OpTrait, is_
 
 Interval = tuple[int, int]
 """The least and the greatest value of an integer, read as signed. A true `i1` is -1."""
+_SIGNLESS = Signedness.SIGNLESS
+"""An enum's member takes longer to look up than all the rest of `integer_width`."""
 
 
 class Repeatable(OpTrait):
@@ -39,7 +41,7 @@ class ConstantsInterface(Operation, ABC):
 def integer_width(type: Attribute) -> int | None:
     """The width of `index` or of a signless integer type."""
     if isinstance(type, IntegerType):
-        return type.width.data if type.signedness.data is Signedness.SIGNLESS else None
+        return type.width.data if type.signedness.data is _SIGNLESS else None
     return 64 if isinstance(type, IndexType) else None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
@@ -50,6 +50,7 @@ _BYTE_OFFSET: dict[str, Attribute] = {
 
 linkage = cache(llvm.LinkageAttr)
 calling_convention = cache(llvm.CallingConventionAttr)
+_array_type = lru_cache(maxsize=1024)(llvm.LLVMArrayType)
 
 
 @cache
@@ -97,7 +98,7 @@ class LlvmBuilder(Conversion):
     def convert_type(self, type: Attribute) -> Sequence[Attribute]:
         if isinstance(type, IndexType):
             return (i64,)
-        if isinstance(type, Float64Type | Float32Type) or integer_width(type) or type == OCTET:
+        if integer_width(type) or isinstance(type, Float64Type | Float32Type) or type == OCTET:
             return (type,)
         if type.name not in _POINTERS and not type.name.startswith("llvm."):
             raise self.error(f"cannot lower the type {type}")
@@ -328,7 +329,7 @@ class LlvmBuilder(Conversion):
         count = len(data) * 8 // (integer_width(item) or 8)
         properties: dict[str, Attribute] = {
             "sym_name": StringAttr(name),
-            "global_type": llvm.LLVMArrayType(count, item),
+            "global_type": _array_type(count, item),
             "linkage": linkage("private" if constant or not visible else "external"),
             "addr_space": integer_attr(0, i32),
             **({"constant": UnitAttr()} if constant else {}),

@@ -1,6 +1,7 @@
 """Who calls whom."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, ReturnOp
@@ -12,7 +13,9 @@ from ...dialects.check import CheckOp, TryCallOp
 from ...dialects.functions import COLD, COMPUTES, TOTAL, functions_of
 from ...dialects.host import ExportOp, WriteOp, WriteStringOp, WriteTextOp
 from ...dialects.traits import Repeatable, has_trait, is_pure
-from .cfg import is_plain_branch, ops_within
+from .cfg import is_plain, is_plain_branch, ops_within
+
+_name_of = attrgetter("name")
 
 _NEEDING_HEAP = ("heap.", "host.heap", "process.")
 """A `heap.length` can outlive every array."""
@@ -88,11 +91,11 @@ class CallGraph:
 
     def having(self, *names: str) -> list[str]:
         """The functions with such an op, whose control flow is plain."""
+        wanted = set(names)
         return [
             name
             for name, ops in self.ops.items()
-            if any(op.name in names for op in ops)
-            and not any(op.regions or (op.successors and not is_plain_branch(op)) for op in ops)
+            if not wanted.isdisjoint(map(_name_of, ops)) and all(map(is_plain, ops))
         ]
 
     def process_ops(self) -> list[Operation]:

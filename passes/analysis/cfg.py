@@ -24,18 +24,21 @@ def is_plain_branch(op: Operation | None) -> bool:
     return type(op) is cf.BranchOp or type(op) is cf.ConditionalBranchOp
 
 
+def is_plain(op: Operation) -> bool:
+    """Whether the op has no region, and no edge but those of a plain branch."""
+    return not op.regions and (not successors_of(op) or is_plain_branch(op))
+
+
 def has_only_plain_branches(region: Region) -> bool:
     """And no nested region, so that its blocks can be copied and rewired freely."""
-    return all(
-        not op.regions and (not op.successors or is_plain_branch(op))
-        for block in region.blocks
-        for op in block.ops
-    )
+    return all(is_plain(op) for block in region.blocks for op in block.ops)
 
 
 def edges(branch: Operation) -> list[Edge]:
     """The edges of a branch whose last operands are its successors' arguments, in order."""
     operands = tuple(operands_of(branch))
+    if type(branch) is cf.BranchOp:
+        return [Edge(successors_of(branch)[0], operands)]
     found: list[Edge] = []
     end = len(operands)
     for target in reversed(successors_of(branch)):
@@ -162,19 +165,22 @@ class Dominators:
 
     def _parents(self) -> list[int]:
         parents = [0] + [-1] * (len(self.order) - 1)
+        # Deepest first, so that a long `else if` chain is climbed only once.
+        sources = [[self.rank[it] for it in reversed(own)] for own in self.predecessors.values()]
         changed = True
         while changed:
             changed = False
-            for rank, block in enumerate(self.order[1:], 1):
+            for rank in range(1, len(sources)):
                 common = -1
-                # Deepest first, so that a long `else if` chain is climbed only once.
-                for predecessor in reversed(self.predecessors[block]):
-                    other = self.rank[predecessor]
+                for other in sources[rank]:
                     if parents[other] < 0:
                         continue
                     common = other if common < 0 else common
                     while common != other:
-                        common, other = parents[max(common, other)], min(common, other)
+                        if common > other:
+                            common = parents[common]
+                        else:
+                            other = parents[other]
                 changed |= parents[rank] != common
                 parents[rank] = common
         return parents[: len(self.order)]

@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 from ...dialects import check
 from ...dialects.attributes import callee_name
 from ...dialects.builder import INTEGER_PREDICATES, predicate_of
+from ...dialects.shortcuts import operands_of
 from ...dialects.traits import Interval, RangeInterface, integer_width
 from ...interpreter.scalars import number_of
 from ...runtime.layout import MAX_LENGTH
@@ -41,7 +42,9 @@ def estimator(op: Operation, returns: Mapping[str, Intervals]) -> Estimator:
         return lambda known, operands: op.result_ranges(operands)
     elif isinstance(op, check.DepthOp):
         return lambda known, operands: [operands[0] and intervals.add(operands[0], (1, 1))]
-    elif op.results and op.operands and all(integer_width(it) for it in op.operand_types):
+    elif (
+        op.results and (values := operands_of(op)) and all(integer_width(it.type) for it in values)
+    ):
         return _arithmetic(op)
     return lambda known, operands: fixed
 
@@ -53,8 +56,9 @@ def _truncated(known: Knowledge, op: Operation) -> Interval | None:
 
 
 def _arithmetic(op: Operation) -> Estimator:
-    name, width = check.plain_name(op), integer_width(op.operands[0].type) or 0
-    left, right = op.operands[0], op.operands[-1]
+    values = tuple(operands_of(op))
+    left, right = values[0], values[-1]
+    name, width = check.plain_name(op), integer_width(left.type) or 0
     may_divide_by_one = isinstance(op, check.DivisionOp) and op.zero in (check.WRAP, check.HANDLE)
     is_told_by_bits = name in _TOLD_BY_BITS and width > 1
 
@@ -122,10 +126,10 @@ def _needs_relations(known: Knowledge, test: object) -> bool:
 
 def learn_from(known: Knowledge, op: Operation) -> None:
     """Add the fact that a check has not stopped the program."""
-    first, last = (op.operands[0], op.operands[-1]) if op.operands else (None, None)
-    size = last and known.of(last)
-    if first is None or last is None:
+    if not (operands := tuple(operands_of(op))):
         return
+    first, last = operands[0], operands[-1]
+    size = known.of(last)
     match op:
         case check.AssumeOp():
             known.assume(first, True)

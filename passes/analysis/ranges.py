@@ -15,6 +15,7 @@ from xdsl.dialects import cf
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ...dialects import check
+from ...dialects.shortcuts import operands_of, successors_of
 from ...dialects.traits import Interval
 from .cfg import Dominators, edges, find_loops, is_plain_branch
 from .effects import Estimator, Intervals, estimator, learn_from, ruled_out
@@ -24,8 +25,10 @@ from .recurrences import bound_recurrences
 
 _NARROWING_SWEEPS = 4
 _MAX_COPIES = 16
+_CHECKS = check.CheckOp, check.AssumeOp
 
 _Tour = list[tuple[Block, bool]]
+_Results = Sequence[tuple[int, SSAValue, Interval]]
 
 
 class _Step(NamedTuple):
@@ -33,9 +36,10 @@ class _Step(NamedTuple):
 
     op: Operation
     operands: Sequence[SSAValue]
-    results: Sequence[tuple[int, SSAValue, Interval]]
+    results: _Results
     """The integer ones, each with its index and the limits of its type."""
-    estimate: Estimator
+    estimate: Estimator | None
+    """`None` if it has no such result."""
     is_exact: bool
     is_check: bool
 
@@ -64,6 +68,7 @@ class Ranges:
         self.headers: dict[Block, Intervals] = {}
         self.followed: dict[Block, Intervals] = {}
         self.seen: dict[Operation, Intervals] = {}
+        self.turns: dict[Block, int] = {}
         self.dominators = Dominators(region)
         self.loops = find_loops(self.dominators)
 
@@ -71,10 +76,11 @@ class Ranges:
         self._steps = {
             block: [self._step(op) for op in block.ops] for block in self.dominators.order
         }
-        self._edges = {
+        self.edges = {
             block: edges(steps[-1].op) if steps and is_plain_branch(steps[-1].op) else None
             for block, steps in self._steps.items()
         }
+        self._ways_in = {block: self._way_into(block) for block in self._steps}
         self._outer_tours = self._tours_of_outer_loops()
         self._widening = True
         self._unsettled = self._is_settling = False
@@ -98,9 +104,10 @@ class Ranges:
 
     def _step(self, op: Operation) -> _Step:
         results = [(it.index, it, limits) for it in op.results if (limits := type_range(it))]
-        is_check = isinstance(op, check.CheckOp | check.AssumeOp) or op.name == "heap.length"
-        estimate = estimator(op, self._returns)
-        return _Step(op, tuple(op.operands), results, estimate, check.is_exact(op), is_check)
+        is_check = isinstance(op, _CHECKS) or op.name == "heap.length"
+        estimate = estimator(op, self._returns) if results else None
+        is_exact = bool(results) and check.is_exact(op)
+        return _Step(op, tuple(operands_of(op)), results, estimate, is_exact, is_check)
 
     def _sweep(self) -> bool:
         """Visit every block once. True if some loop header must still widen."""
@@ -149,42 +156,46 @@ class Ranges:
                     self.passed.get(target, {}).pop((block, index), None)
 
     def _visit(self, block: Block) -> None:
-        known = self._known
+        known, interval_of = self._known, self._known.of
         for argument, interval in zip(block.args, self._arguments(block), strict=True):
             if interval:
                 self.results[argument] = interval
-        self._assume_way_in(block)
-        for step in self._steps[block]:
-            op = step.op
-            if step.is_check and op in self.seen:
-                for operand, size in zip(step.operands, self.seen[op], strict=True):
+        if way_in := self._ways_in[block]:
+            known.assume(*way_in)
+        for op, values, results, estimate, is_exact, is_check in self._steps[block]:
+            if is_check and op in self.seen:
+                for operand, size in zip(values, self.seen[op], strict=True):
                     known.restrict(operand, size)
-            operands = [*map(known.of, step.operands)]
+            operands = [*map(interval_of, values)]
             # This may find that the op never runs, and then neither table must have it.
-            if step.is_check and isinstance(op, check.CheckOp) and not self._is_settling:
+            if is_check and isinstance(op, check.CheckOp) and not self._is_settling:
                 self.ruled_out[op] = ruled_out(known, op, operands)
             self.operands[op] = operands
             for region in op.regions:
                 inner = Ranges(region, self._returns, known)
                 self.operands.update(inner.operands)
                 self.ruled_out.update(inner.ruled_out)
-            if step.results:
-                self._define(step, step.estimate(known, operands))
-            if step.is_check:
+            if estimate:
+                self._define(results, estimate(known, operands), is_exact)
+            if is_check:
                 learn_from(known, op)
         if block.last_op is not None:
             self._leave(block, block.last_op)
 
-    def _assume_way_in(self, block: Block) -> None:
+    def _way_into(self, block: Block) -> tuple[SSAValue, bool] | None:
+        """The condition that alone leads to the block, and its truth there."""
         source = self.dominators.only_way_into(block)
         branch = source.last_op if source else None
         if type(branch) is cf.ConditionalBranchOp:
-            self._known.assume(branch.operands[0], branch.successors[0] is block)
+            return operands_of(branch)[0], successors_of(branch)[0] is block
+        return None
 
-    def _define(self, step: _Step, estimates: Sequence[Interval | None]) -> None:
-        for index, result, limits in step.results:
+    def _define(
+        self, results: _Results, estimates: Sequence[Interval | None], is_exact: bool
+    ) -> None:
+        for index, result, limits in results:
             estimate = estimates[index] if index < len(estimates) else None
-            if estimate and index == 0 and step.is_exact:
+            if estimate and index == 0 and is_exact:
                 estimate = meet(estimate, limits)
                 if estimate is None:
                     raise Unreachable
@@ -215,7 +226,7 @@ class Ranges:
         copies = [variable]
         for copy in copies:
             for (source, edge), passed in self.passed.get(copy.block, {}).items():
-                ways, size = self._edges[source], passed[copy.index]
+                ways, size = self.edges[source], passed[copy.index]
                 if not size or not ways:
                     return None
                 value = ways[edge].arguments[copy.index]
@@ -247,17 +258,17 @@ class Ranges:
 
     def _leave(self, block: Block, terminator: Operation) -> None:
         known, rank = self._known, self.dominators.rank
-        forwarded = self._edges[block]
-        for index, target in enumerate(terminator.successors):
+        forwarded = self.edges[block]
+        for index, target in enumerate(successors_of(terminator)):
             mark = known.mark()
             try:
                 if type(terminator) is cf.ConditionalBranchOp:
-                    known.assume(terminator.operands[0], index == 0)
+                    known.assume(operands_of(terminator)[0], index == 0)
             except Unreachable:
                 self.passed.get(target, {}).pop((block, index), None)
             else:
                 if forwarded:
-                    passed = [known.of(value) for value in forwarded[index].arguments]
+                    passed = [*map(known.of, forwarded[index].arguments)]
                 else:
                     passed = [type_range(argument) for argument in target.args]
                 if self._widening and rank[target] <= rank[block]:

@@ -14,14 +14,16 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import check
 from ...dialects.builder import INTEGER_PREDICATES, predicate_of
+from ...dialects.shortcuts import operands_of
 from ...dialects.traits import Interval, integer_width
 from . import intervals
-from .cfg import Loop, edges, is_plain_branch
+from .cfg import Edge, Loop, edges, is_plain_branch
 from .knowledge import type_range
 
 _MAX_SCALING_TURNS = 128
 """A variable that at least doubles each turn has left every type after this many."""
 _MAX_FOLLOWED_OPS = 60
+_DERIVING = {"arith.select", "arith.addi", "arith.subi", "arith.muli"}
 _DIVISIONS = ("arith.divsi", "arith.divui")
 _SHIFTS = ("arith.shrsi", "arith.shrui", "arith.shli")
 
@@ -31,11 +33,15 @@ class Facts(Protocol):
 
     operands: dict[Operation, list[Interval | None]]
     passed: dict[Block, dict[tuple[Block, int], list[Interval | None]]]
+    edges: dict[Block, list[Edge] | None]
+    """Those of each block that ends in a plain branch."""
     headers: dict[Block, list[Interval | None]]
     followed: dict[Block, list[Interval | None]]
     """For each loop that has been followed, what it began with, so that it is not done twice."""
     seen: dict[Operation, list[Interval | None]]
     """For the overflow checks in such loops, their operands in the turns that reach them."""
+    turns: dict[Block, int]
+    """How often a loop can go back to its header, where that is known."""
 
 
 class Step(NamedTuple):
@@ -80,6 +86,7 @@ def bound_recurrences(
                 yield header, reach
         if turns is None:
             continue
+        facts.turns[header] = turns
         for argument, step in zip(header.args, steps, strict=True):
             if step and step.scale == 1:
                 drift[argument] = intervals.multiply(step.offset, (0, turns))
@@ -126,18 +133,13 @@ def _steps_per_turn(
     derived: dict[SSAValue, Steps] = {it: {it: _SAME} for it in loop.header.args}
 
     def merge(block: Block, index: int, sources: Sequence[tuple[Block, int]]) -> Steps:
-        branches = [(source.last_op, edge) for source, edge in sources]
+        ways = [(facts.edges[source], edge) for source, edge in sources]
         return _join(
-            [
-                derived.get(edges(branch)[edge].arguments[index], {})
-                if branch and is_plain_branch(branch)
-                else {}
-                for branch, edge in branches
-            ]
+            [derived.get(own[edge].arguments[index], {}) if own else {} for own, edge in ways]
         )
 
     for block in loop.blocks:
-        if block is not loop.header:
+        if block.args and block is not loop.header:
             inner = by_header.get(block)
             sources = [
                 it for it in facts.passed.get(block, {}) if not inner or it[0] not in inner.latches
@@ -148,9 +150,9 @@ def _steps_per_turn(
                 elif argument in drift:
                     derived[argument] = _shift(merge(block, index, sources), drift[argument])
         for op in block.ops:
-            if op in facts.operands and any(derived.get(it) for it in op.operands):
-                operands = [derived.get(operand, {}) for operand in op.operands]
-                if steps := _derive(op, operands, facts.operands[op]):
+            if check.plain_name(op) in _DERIVING and op in facts.operands:
+                operands = [derived.get(operand, {}) for operand in operands_of(op)]
+                if any(operands) and (steps := _derive(op, operands, facts.operands[op])):
                     derived[op.results[0]] = steps
 
     returning = [it for it in facts.passed[loop.header] if it[0] in loop.latches]
@@ -186,9 +188,7 @@ def _scale(steps: Steps, by: Interval) -> Steps:
 def _derive(op: Operation, operands: Sequence[Steps], sizes: Sequence[Interval | None]) -> Steps:
     if isinstance(op, arith.SelectOp):
         return _join(operands[1:])
-    name = op.PLAIN if isinstance(op, check.OverflowOp) else op.name
-    if name not in ("arith.addi", "arith.subi", "arith.muli"):
-        return {}
+    name = check.plain_name(op)
     a, b = sizes
     width = integer_width(op.results[0].type)
     exact = a and b and width and intervals.exact_result(name, [a, b], width)

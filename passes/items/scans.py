@@ -13,15 +13,16 @@ from ..loop_versions import add_preheader
 
 
 def lift_scans(scans: Sequence[Operation], region: Region) -> None:
+    loops = find_loops(dominators := Dominators(region))
     for scan in scans:
-        while _lift(scan, region):
-            pass
+        while _lift(scan, loops, dominators):
+            loops = find_loops(dominators := Dominators(region))
     share_repeats(region)
 
 
-def _lift(scan: Operation, region: Region) -> bool:
-    dominators, home = Dominators(region), scan.parent
-    loop = next((it for it in find_loops(dominators) if home in it.blocks), None)
+def _lift(scan: Operation, loops: Sequence[Loop], dominators: Dominators) -> bool:
+    home = scan.parent
+    loop = next((it for it in loops if home in it.blocks), None)
     if not loop or not home or not all(dominators.dominates(home, it) for it in loop.latches):
         return False
     if (moved := _with_sources(scan, loop)) is None:

@@ -5,7 +5,7 @@ counts follow from the set of live references, and change only where that set do
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseArrayBase, i32
@@ -13,7 +13,8 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialects import cells, heap
 from ...dialects.builder import Builder
-from ..analysis.cfg import Edge, edges
+from ...dialects.shortcuts import operands_of
+from ..analysis.cfg import Edge, edges, successors
 from ..editing import rebranch, remove_unreachable_blocks
 from .loans import Loans, lender_of, lenders_of
 
@@ -56,14 +57,14 @@ class _Counter:
             defined[block] = self._counted(
                 [*block.args, *(it for op in block.ops for it in op.results)]
             )
-            used = self._needed(it for op in block.ops for it in op.operands)
+            used = self._needed(it for op in block.ops for it in operands_of(op))
             self._live_in[block] = used - defined[block]
         changed = True
         while changed:
             changed = False
             for block in reversed(self._order):
                 live, size = self._live_in[block], len(self._live_in[block])
-                for target in block.last_op.successors if block.last_op else ():
+                for target in successors(block):
                     live |= self._live_in[target] - defined[block]
                 changed |= len(live) != size
 
@@ -74,7 +75,7 @@ class _Counter:
         ops = list(block.ops)
         live = self._leave(ops.pop()) if ops[-1].successors else set[SSAValue]()
         for op in reversed(ops):
-            if heap.references_among((*op.operands, *op.results)):
+            if heap.references_among((*operands_of(op), *op.results)):
                 live = self._op(op, live)
         assert block.first_op is not None
         arriving = (self._live_in[block] if block.prev_block else set()) | self._counted(block.args)
@@ -106,7 +107,7 @@ class _Counter:
 
     def _op(self, op: Operation, after: _Live) -> _Live:
         """Gives what is alive ahead of the op."""
-        positions, operands = self._loans.consumed(op), list(op.operands)
+        positions, operands = self._loans.consumed(op), list(operands_of(op))
         consumed = heap.references_among(operands[it] for it in positions)
         borrowed = self._needed(it for at, it in enumerate(operands) if at not in positions)
         results = self._counted(op.results)
@@ -123,8 +124,11 @@ class _Counter:
         self._change(Builder.ahead_of(op), self._holding(before), [*held, *consumed])
         return before
 
-    def _change(self, ir: Builder, have: Iterable[SSAValue], need: Iterable[SSAValue]) -> None:
-        change = Counter(it for it in need if not _is_constant(it))
+    def _change(self, ir: Builder, have: Collection[SSAValue], need: Iterable[SSAValue]) -> None:
+        taken = [it for it in need if not _is_constant(it)]
+        if sorted(map(id, taken)) == sorted(map(id, have)):
+            return
+        change = Counter(taken)
         change.subtract(have)
         values = sorted((it for it in change if change[it]), key=lambda it: self._rank.get(it, -1))
         for value in values:

@@ -12,7 +12,7 @@ from ...dialects.cells import LENT, PinOp
 from ...dialects.functions import ENTRY, entry_block, is_tail_call
 from ...dialects.traits import has_trait
 from ..analysis.calls import CallGraph
-from ..analysis.cfg import edges, is_plain_branch, ops_within
+from ..analysis.cfg import edges, is_plain, ops_within
 
 
 def lender_of(value: SSAValue) -> SSAValue | None:
@@ -83,7 +83,7 @@ class Loans:
     def _note(
         self, op: Operation, function: func.FuncOp, owned: list[SSAValue], kept: list[SSAValue]
     ) -> None:
-        if op.regions or (op.successors and not is_plain_branch(op)):
+        if not is_plain(op):
             raise error_at(op, f"`{op.name}` must be lowered before counts are inserted")
         if not isinstance(op, heap.NullOp | heap.ConstantOp | PinOp):
             owned += [it for it in heap.references_among(op.results) if not lender_of(it)]
