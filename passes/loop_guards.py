@@ -19,7 +19,7 @@ from .erasure import BROKEN_PROOF
 from .loop_versions import add_preheader, copy_loop, rejoin
 
 _MAX_CONDITION_SIZE = 12
-_SHORTEST_SCAN = 32
+SHORTEST_SCAN = 32
 _LONGEST_SCAN_FOR_ONE_CHECK = 1 << 16
 """Past the caches, one check costs less than reading the items twice."""
 _CHECKED = {kind.PLAIN: kind for kind in check.OVERFLOW_OPS}
@@ -233,7 +233,7 @@ class Guard:
         last = ir.value(arith.MinSIOp, (highest, ir.value(arith.SubiOp, (length, one))))
         end = ir.value(arith.MaxSIOp, (ir.value(arith.AddiOp, (last, one)), start))
         count = ir.value(arith.SubiOp, (end, start))
-        excess = ir.value(arith.SubiOp, (count, ir.constant(_SHORTEST_SCAN)))
+        excess = ir.value(arith.SubiOp, (count, ir.constant(SHORTEST_SCAN)))
         pays = ir.compare("ult", excess, ir.constant(self._longest_scan))
         properties = {"items": item.op.properties["items"], "position": integer_attr(item.index)}
         found = ir.value(MagnitudeOp, (array, start, ir.select(pays, count, zero)), i64, properties)

@@ -1,4 +1,4 @@
-"""Chooses the calls of the run-time library that are worth inlining.
+"""Tells how often code runs, and so which calls of the run-time library are worth inlining.
 
 Inlining one saves a nanosecond each time that it runs, and costs LLVM most of a millisecond.
 """
@@ -39,14 +39,16 @@ _WITHOUT_CALLS = {
 }
 
 
-def left_as_calls(module: ModuleOp, graph: CallGraph) -> set[Block]:
-    """The blocks that run only once, and those that are too shallow in loops for the budget."""
+def _blocks_by_depth(module: ModuleOp, graph: CallGraph) -> dict[tuple[int, Block], list[Block]]:
+    """The blocks of each loop, less its inner ones, by their depth in loops and recursions.
+
+    A key also has the first of them. What the host can call again and again starts at 1.
+    """
     depths = {name: int(not is_private(it)) for name, it in graph.functions.items()}
     for export in module.ops:
         if isinstance(export, ExportOp) and not export.main:
             depths[callee_name(export) or ""] = 1
     groups: dict[tuple[int, Block], list[Block]] = defaultdict(list)
-    """The blocks of each loop, less its inner ones, by their depth in loops and recursions."""
     for name in (name for group in reversed(graph.components) for name in group):
         body = graph.functions[name].body
         if body.first_block is None:
@@ -61,9 +63,24 @@ def left_as_calls(module: ModuleOp, graph: CallGraph) -> set[Block]:
                 depths[callee] = max(depths[callee], homes[op.parent][0])
         for block, home in homes.items():
             groups[home].append(block)
+    return groups
 
+
+def loops_entered_once(module: ModuleOp, graph: CallGraph) -> set[Block]:
+    """The headers of those that only an entry point reaches, through no loop or recursion."""
+    references = (it for own in graph.references.values() for it in own)
+    bodies = graph.reachable(callee for op, callee in references if op.name != "func.call")
+    others = {graph.functions[name].body for name in bodies}
+    found = (first for depth, first in _blocks_by_depth(module, graph) if depth == 1)
+    return {it for it in found if it.prev_block and it.parent not in others}
+
+
+def left_as_calls(module: ModuleOp, graph: CallGraph) -> set[Block]:
+    """The blocks that run only once, and those that are too shallow in loops for the budget."""
     found, budget = set[Block](), _BUDGET
-    for (depth, _), blocks in sorted(groups.items(), key=lambda it: -it[0][0]):
+    for (depth, _), blocks in sorted(
+        _blocks_by_depth(module, graph).items(), key=lambda it: -it[0][0]
+    ):
         count = sum(_calls_library(op, graph) for block in blocks for op in block.ops)
         if count > (max(budget, _ALWAYS) if depth else 0):
             found.update(blocks)
