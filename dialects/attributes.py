@@ -20,6 +20,8 @@ UNPREDICTABLE = "llvm.unpredictable"
 """On a select, of `arith` or of `llvm`: it must not become a branch."""
 UNROLL = "llvm.unroll"
 """On each branch back to the start of a loop: LLVM is to write out all its turns."""
+STAY_ROLLED = "llvm.stay_rolled"
+"""The same: LLVM is not to unroll it for a number of turns that is known only at run time."""
 
 ATOMIC_KINDS = {
     **{"addf": "addf", "addi": "addi", "andi": "andi", "assign": "", "maximumf": "maximumf"},

@@ -86,6 +86,9 @@ class LlvmModule:
         for function in other.functions if only_to_inline else ():
             if not function.is_declaration and function.linkage == llvm.Linkage.external:
                 function.linkage = llvm.Linkage.available_externally
+                if b"noinline" in b" ".join(function.attributes).split():
+                    # Only its attributes matter here, and its body would be optimised in vain.
+                    function.add_function_attribute("optnone")
         self._module.link_in(other)
 
     def rename(self, function: str, name: str) -> None:

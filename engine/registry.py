@@ -74,6 +74,7 @@ _PASSES = {
     "heap-forward-loads": "newel.passes.cells:ForwardLoadsPass",
     "core-mark-short-loops": "newel.passes.short_loops:MarkShortLoopsPass",
     "heap-use-regions": "newel.passes.ownership:UseRegionsPass",
+    "core-mark-rolled-loops": "newel.passes.rolled_loops:MarkRolledLoopsPass",
     "heap-loop-constructors": "newel.passes.ownership:LoopConstructorsPass",
     "heap-select-descents": "newel.passes.ownership:SelectDescentsPass",
     "heap-insert-counts": "newel.passes.ownership:InsertCountsPass",

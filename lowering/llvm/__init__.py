@@ -10,6 +10,7 @@ from ...dialects import check
 from ...passes.analysis.calls import CallGraph
 from ...passes.guard_overflow import GuardOverflowPass
 from ...passes.guard_recursion import GuardRecursionPass
+from ...passes.rolled_loops import MarkRolledLoopsPass
 from .checks import CheckRules
 from .exports import ExportRules
 from .link import LinkRules
@@ -30,7 +31,7 @@ class ConvertCoreToLlvmPass(ModulePass):
     flat_recursion: bool = False
     """Whether recursive calls keep their frames in memory, for a machine with a small stack."""
     optimised: bool = False
-    """Whether to run the passes that follow `heap-insert-counts`."""
+    """Whether to run the passes that follow `heap-insert-counts`, and `core-mark-rolled-loops`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
@@ -43,6 +44,8 @@ class ConvertCoreToLlvmPass(ModulePass):
 
             ConvertMapsToLaunchesPass().apply(ctx, op)
             graph = CallGraph(op)
+        if self.optimised:
+            MarkRolledLoopsPass().apply(ctx, op)
         # A program waits only for the imports of the dialects that it has.
         rules: list[type] = []
         if self.flat_recursion:

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ArrayAttr, Float32Type, ModuleOp, f64, i1, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import check
-from ...dialects.attributes import UNROLL, callee_name, error_at, symbol_reference
-from ...dialects.functions import HINTS, is_private, is_tail_call
+from ...dialects.attributes import STAY_ROLLED, UNROLL, callee_name, error_at, symbol_reference
+from ...dialects.functions import HINTS, hints_attr, is_private, is_tail_call
 from ...dialects.llvm import NO_MEMORY
 from ...dialects.traits import integer_width
 from ...passes.analysis.calls import CallGraph
@@ -18,6 +18,7 @@ from .builder import POINTER, LlvmBuilder, calling_convention, packed_type
 from .conventions import conventions
 
 _TOP_LEVEL = ("func.func", "host.export", "llvm.func", "llvm.mlir.global")
+_MAX_INLINED_SIZE = 500
 _MUST_TAIL = llvm.TailCallKindAttr(llvm.TailCallKind.MUST_TAIL)
 
 
@@ -76,8 +77,13 @@ class FunctionRules(LlvmBuilder):
         return self._failure_exit
 
     def hints(self, op: func.FuncOp) -> Sequence[Attribute]:
-        stated = op.attributes.get(HINTS)
-        return stated.data if isinstance(stated, ArrayAttr) else ()
+        """LLVM inlines any function with one caller, and then optimises all of it again."""
+        if isinstance(stated := op.attributes.get(HINTS), ArrayAttr):
+            return stated.data
+        return hints_attr(["noinline"]).data if self.is_too_large_to_inline(op) else ()
+
+    def is_too_large_to_inline(self, op: func.FuncOp) -> bool:
+        return len(self.graph.ops[op.sym_name.data]) > _MAX_INLINED_SIZE
 
     @rule(func.FuncOp)
     def define(self, op: func.FuncOp) -> None:
@@ -173,8 +179,9 @@ class FunctionRules(LlvmBuilder):
     @rule(cf.BranchOp)
     def jump(self, op: cf.BranchOp, *arguments: Converted) -> None:
         self.branch(self.target(op.successors[0]), flatten(arguments))
-        if UNROLL in op.attributes and self.block.last_op:
-            self.block.last_op.attributes[UNROLL] = op.attributes[UNROLL]
+        for hint in (UNROLL, STAY_ROLLED):
+            if hint in op.attributes and self.block.last_op:
+                self.block.last_op.attributes[hint] = op.attributes[hint]
 
     def to_slot(self, value: SSAValue) -> SSAValue:
         """A scalar as 64 bits: an int sign-extended, a bool as 0 or 1, a float as a double."""

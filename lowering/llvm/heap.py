@@ -50,11 +50,10 @@ class HeapRules(CheckRules):
         self.inlines = op.parent not in self._left_as_calls
         super().convert(op)
 
-    def hints(self, op: FuncOp) -> Sequence[Attribute]:
-        """LLVM inlines any function with one caller, and its time grows faster than the result."""
+    def is_too_large_to_inline(self, op: FuncOp) -> bool:
         is_large = len(self.graph.ops[op.sym_name.data]) > _MAX_INLINED_SIZE
         is_laden = any(block in self._left_as_calls for block in op.body.blocks)
-        return super().hints(op) or (hints_attr(["noinline"]).data if is_large and is_laden else ())
+        return (is_large and is_laden) or super().is_too_large_to_inline(op)
 
     def _library(
         self, function: Callable[..., Any], arguments: Iterable[Converted], *types: Attribute

@@ -6,13 +6,14 @@ property that it accepts, and refuses an op with any other.
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...dialects.attributes import UNPREDICTABLE, UNROLL, error_at
+from ...dialects.attributes import STAY_ROLLED, UNPREDICTABLE, UNROLL, error_at
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
 from ...dialects.llvm import (
     ALIAS_CLASS,
@@ -25,6 +26,7 @@ from ...dialects.llvm import (
     NO_MEMORY,
     ORDERINGS,
 )
+from ...dialects.shortcuts import operands_of, successors_of
 from ...passes.analysis.cfg import edges, reverse_postorder
 from .line_tables import LineTables, Metadata
 from .spelling import Unspellable, constant_text, global_name, type_text
@@ -39,6 +41,10 @@ _CASTS = (
 )
 _PREDICATES = {"llvm.icmp": INTEGER_PREDICATES, "llvm.fcmp": FLOAT_PREDICATES}
 _WRAP_FLAGS = ("", " nsw", " nuw", " nuw nsw")
+_LOOP_HINTS = {
+    UNROLL: '!{!"llvm.loop.unroll.full"}',
+    STAY_ROLLED: '!{!"llvm.loop.unroll.runtime.disable"}',
+}
 
 _WRITTEN = {
     *("sym_name", "function_type", "CConv", "linkage", "passthrough", "callee", "TailCallKind"),
@@ -88,11 +94,11 @@ class _Writer:
             **{f"llvm.{name}": self._binary for name in _BINARY},
             **{f"llvm.{name}": self._cast for name in _CASTS},
             **dict.fromkeys(_PREDICATES, self._comparison),
-            "llvm.fneg": lambda op: f"fneg {self._typed(op.operands)}",
+            "llvm.fneg": lambda op: f"fneg {self._typed(operands_of(op))}",
             "llvm.select": self._select,
             "llvm.extractvalue": self._member,
             "llvm.insertvalue": self._member,
-            "llvm.insertelement": lambda op: f"insertelement {self._typed(op.operands)}",
+            "llvm.insertelement": lambda op: f"insertelement {self._typed(operands_of(op))}",
             "llvm.shufflevector": self._shuffle,
             "llvm.getelementptr": self._address,
             "llvm.alloca": lambda op: self._memory(op, f"alloca {type_text(op.elem_type)},"),
@@ -104,7 +110,7 @@ class _Writer:
             "llvm.call_intrinsic": self._intrinsic,
             "llvm.br": self._branch,
             "llvm.cond_br": self._conditional_branch,
-            "llvm.return": lambda op: f"ret {self._typed(op.operands) or 'void'}",
+            "llvm.return": lambda op: f"ret {self._typed(operands_of(op)) or 'void'}",
             "llvm.unreachable": lambda op: "unreachable",
         }
 
@@ -177,7 +183,8 @@ class _Writer:
                 if op.name not in self._forms:
                     raise error_at(op, f"cannot write `{op.name}` as LLVM text")
                 if isinstance(op, llvm.BrOp):
-                    self._arrivals[op.successors[0]].append((self._names[block], op.operands))
+                    (target,) = successors_of(op)
+                    self._arrivals[target].append((self._names[block], tuple(operands_of(op))))
                 result = f"{self._names[op.results[0]]} = " if op.results else ""
                 place = self._line_tables.suffix(op) if self._line_tables else ""
                 lines.append(f"  {result}{self._spelled(op, self._forms[op.name])}{place}")
@@ -186,10 +193,8 @@ class _Writer:
         for block in (block for block in function.body.blocks if block in code):
             text.append(f"{self._names[block][1:]}:")
             for argument in block.args if block is not blocks[0] else ():
-                choices = ", ".join(
-                    f"[{self._names[values[argument.index]]}, {source}]"
-                    for source, values in self._arrivals[block]
-                )
+                index, arrivals = argument.index, self._arrivals[block]
+                choices = ", ".join([f"[{self._names[it[index]]}, {way}]" for way, it in arrivals])
                 text.append(f"  {self._names[argument]} = phi {type_text(argument.type)} {choices}")
             text += code[block]
         return text + self._detours
@@ -198,7 +203,7 @@ class _Writer:
         return ", ".join([f"{spell(value.type)} {self._names[value]}" for value in values])
 
     def _pair(self, op: Operation) -> str:
-        left, right = op.operands
+        left, right = operands_of(op)
         return f"{type_text(left.type)} {self._names[left]}, {self._names[right]}"
 
     def _binary(self, op: Operation) -> str:
@@ -206,7 +211,7 @@ class _Writer:
         return f"{op.name[5:]}{_WRAP_FLAGS[flags.value.data] if flags else ''} {self._pair(op)}"
 
     def _cast(self, op: Operation) -> str:
-        return f"{op.name[5:]} {self._typed(op.operands)} to {type_text(op.results[0].type)}"
+        return f"{op.name[5:]} {self._typed(operands_of(op))} to {type_text(op.results[0].type)}"
 
     def _select(self, op: Operation) -> str:
         mark = (
@@ -214,21 +219,21 @@ class _Writer:
             if UNPREDICTABLE in op.attributes
             else ""
         )
-        return f"select {self._typed(op.operands)}{mark}"
+        return f"select {self._typed(operands_of(op))}{mark}"
 
     def _comparison(self, op: llvm.ICmpOp | llvm.FCmpOp) -> str:
         return f"{op.name[5:]} {_PREDICATES[op.name][op.predicate.value.data]} {self._pair(op)}"
 
     def _member(self, op: llvm.ExtractValueOp | llvm.InsertValueOp) -> str:
         position = ", ".join(map(str, op.position.get_values()))
-        return f"{op.name[5:]} {self._typed(op.operands)}, {position}"
+        return f"{op.name[5:]} {self._typed(operands_of(op))}, {position}"
 
     def _shuffle(self, op: llvm.ShuffleVectorOp) -> str:
         lanes = ", ".join(f"i32 {it}" for it in op.mask.get_values())
-        return f"shufflevector {self._typed(op.operands)}, <{len(op.mask)} x i32> <{lanes}>"
+        return f"shufflevector {self._typed(operands_of(op))}, <{len(op.mask)} x i32> <{lanes}>"
 
     def _address(self, op: llvm.GEPOp) -> str:
-        pointer, *dynamic = op.operands
+        pointer, *dynamic = operands_of(op)
         indices = [
             self._typed([dynamic.pop(0)]) if index == llvm.GEP_USE_SSA_VAL else f"i32 {index}"
             for index in op.rawConstantIndices.get_values()
@@ -237,10 +242,10 @@ class _Writer:
         return ", ".join([start, self._typed([pointer]), *indices])
 
     def _memory(self, op: Operation, start: str) -> str:
-        text = f"{start} {self._typed(op.operands)}{_alignment(op)}"
+        text = f"{start} {self._typed(operands_of(op))}{_alignment(op)}"
         if ALIAS_CLASS not in op.attributes:
             return text
-        node, name = self._metadata.node, str(op.attributes[ALIAS_CLASS]).encode().hex()
+        node, name = self._metadata.node, _class_name(op.attributes[ALIAS_CLASS])
         root = node('!{!"places"}')
         place = node(f'!{{!"{name}", {root}, i64 0}}')
         return f"{text}, !tbaa {node(f'!{{{place}, {place}, i64 0}}')}"
@@ -249,16 +254,16 @@ class _Writer:
         type, ordering = type_text(op.results[0].type), _named(op, "ordering", ORDERINGS)
         if not ordering:
             return self._memory(op, f"load {type},")
-        return f"load atomic {type}, {self._typed(op.operands)} {ordering}{_alignment(op)}"
+        return f"load atomic {type}, {self._typed(operands_of(op))} {ordering}{_alignment(op)}"
 
     def _atomic(self, op: Operation) -> str:
         names = "ordering", "success_ordering", "failure_ordering"
         orderings = [_named(op, name, ORDERINGS) for name in names]
         kind = _named(op, "bin_op", ATOMIC_KINDS)
-        return " ".join(filter(None, [op.name[5:], kind, self._typed(op.operands), *orderings]))
+        return " ".join(filter(None, [op.name[5:], kind, self._typed(operands_of(op)), *orderings]))
 
     def _call(self, op: llvm.CallOp) -> str:
-        arguments = list(op.operands)
+        arguments = list(operands_of(op))
         callee = (
             global_name(op.callee.string_value()) if op.callee else self._names[arguments.pop(0)]
         )
@@ -275,13 +280,14 @@ class _Writer:
         if callee not in self._intrinsics:
             inputs = ", ".join(map(type_text, op.operand_types))
             self._intrinsics[callee] = f"declare {callee}({inputs})"
-        return f"call {callee}({self._typed(op.operands)})"
+        return f"call {callee}({self._typed(operands_of(op))})"
 
     def _branch(self, op: Operation) -> str:
-        text = f"br label {self._names[op.successors[0]]}"
-        if UNROLL not in op.attributes:
-            return text
-        return f"""{text}, !llvm.loop {self._metadata.loop('!{!"llvm.loop.unroll.full"}')}"""
+        text = f"br label {self._names[successors_of(op)[0]]}"
+        for mark, hint in _LOOP_HINTS.items():
+            if mark in op.attributes:
+                return f"{text}, !llvm.loop {self._metadata.loop(hint)}"
+        return text
 
     def _conditional_branch(self, op: llvm.CondBrOp) -> str:
         assert op.parent is not None
@@ -294,7 +300,7 @@ class _Writer:
             self._detours += [f"{source[1:]}:", f"  br label {labels[1]}"]
             labels[1] = source
         self._arrivals[other.target].append((source, other.arguments))
-        text = f"br {self._typed(op.operands[:1])}, label {labels[0]}, label {labels[1]}"
+        text = f"br {self._typed(operands_of(op)[:1])}, label {labels[0]}, label {labels[1]}"
         weights = op.attributes.get(BRANCH_WEIGHTS)
         if not isinstance(weights, DenseArrayBase):
             return text
@@ -317,6 +323,11 @@ def _as_operand(op: Operation) -> str | None:
             return global_name(op.global_name.string_value())
         case _:
             return None
+
+
+@cache
+def _class_name(alias_class: Attribute) -> str:
+    return str(alias_class).encode().hex()
 
 
 def _function_flag(flag: Attribute) -> str:
