@@ -186,17 +186,21 @@ class _Attempt:
         # The search would run out of questions, and then keep nothing.
         if len(ranges.operands) > _MAX_THOROUGH_SIZE and len(ranges.loops) > _MAX_LOOPS:
             return
-        if not (ranges.loops and any(map(prospects.needs_invariants, remaining))):
-            return
-        first_turns = induction.first_turns(self._call)
-        remaining = {
-            op: verdict
-            for op, verdict in remaining.items()
-            if any(self._ask(op, name, first_turns) != "sat" for name in open_failures(op, verdict))
-        }
+        # With products, z3 is easily led astray by what an earlier question has left behind.
+        is_linear = not self._solver.has_nonlinear_terms
+        if is_linear and ranges.loops and any(map(prospects.needs_invariants, remaining)):
+            remaining = self._safe_in_first_turns(remaining)
         for linear in (True, False):
             if self.find_invariants(linear, list(filter(prospects.needs_invariants, remaining))):
                 remaining = self._try_each(remaining)
+
+    def _safe_in_first_turns(self, verdicts: dict[Operation, Verdict]) -> dict[Operation, Verdict]:
+        first_turns = induction.first_turns(self._call)
+        return {
+            op: verdict
+            for op, verdict in verdicts.items()
+            if any(self._ask(op, name, first_turns) != "sat" for name in open_failures(op, verdict))
+        }
 
     def _try_each(self, verdicts: dict[Operation, Verdict]) -> dict[Operation, Verdict]:
         guesses = {it: guess for found in self._switches.values() for it, guess in found.items()}

@@ -174,7 +174,7 @@ def test_no_invariant_is_sought_for_a_check_that_can_fail_in_the_first_turn(tmp_
         return search(call, tried, proved)
 
     monkeypatch.setattr(induction, "invariants", recording)
-    text = """fn total(xs: List[Int], n: Int, start: Int) -> Int
+    text = """fn total(xs: List[Int], n: Int, start: Int) -> Int ! div
 = do
   var found = 0
   var i = start
