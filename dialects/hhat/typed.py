@@ -413,11 +413,15 @@ def reference_behind(value: SSAValue) -> Type | None:
 
 def ops_in(block: Block) -> Iterator[HatOp]:
     """All, also the nested ones, in the order of the text."""
-    for op in block.ops:
-        if isinstance(op, HatOp):
+    # Each option of an `if` nests in the one before, and nested generators would be quadratic.
+    pending = [iter(block.ops)]
+    while pending:
+        if (op := next(pending[-1], None)) is None:
+            pending.pop()
+        elif isinstance(op, HatOp):
             yield op
-            for region in op.regions:
-                yield from ops_in(region.block)
+            if op.regions:
+                pending += [iter(it.block.ops) for it in reversed(op.regions)]
 
 
 def callees_of(op: HatOp) -> list[str]:

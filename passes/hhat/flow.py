@@ -1,7 +1,7 @@
 """Follows what may be true of a function's variables along each of its paths."""
 
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Container, Hashable
+from typing import Any
 
 from xdsl.ir import Block, SSAValue
 
@@ -10,11 +10,6 @@ from ...dialects.hhat.base import HatOp
 
 State = dict[Hashable, frozenset[Any]]
 """For each subject, the facts that hold of it on some path."""
-
-
-class _Frame(NamedTuple):
-    block: Block
-    variables: list[typed.VariableOp]
 
 
 def _joined(first: State | None, second: State | None) -> State | None:
@@ -30,7 +25,8 @@ class Flow:
     def __init__(self, function: typed.FunctionOp) -> None:
         self.function = function
         self.state: State = {}
-        self._frames: list[_Frame] = []
+        self._open: dict[Block, list[typed.VariableOp]] = {}
+        """The blocks that control is in, the outermost first, and their variables so far."""
         self._left: dict[SSAValue, State | None] = {}
 
     def step(self, op: HatOp) -> None:
@@ -45,6 +41,10 @@ class Flow:
     def closes(self, block: Block) -> None:
         """Control leaves a block, whose variables have ended."""
 
+    def watched(self) -> Container[Block | None]:
+        """The blocks without variables that `closes` must hear of."""
+        return ()
+
     def falls_out(self, op: HatOp) -> None:
         """Control reaches the end of a scope or of the function."""
 
@@ -57,31 +57,37 @@ class Flow:
 
     def _block(self, block: Block, state: State) -> State | None:
         self.state = dict(state)
-        self._frames.append(frame := _Frame(block, []))
+        self._open[block] = []
         goes_on = all(self._op(op) for op in block.ops if isinstance(op, HatOp))
         if goes_on:
-            self._leave(frame, block)
-        self._frames.pop()
+            self._leave(block, block)
+        del self._open[block]
         return self.state if goes_on else None
 
-    def _leave(self, frame: _Frame, where: HatOp | Block) -> None:
-        for variable in reversed(frame.variables):
-            self.ends(variable, where)
-            self.state.pop(variable.result, None)
-        self.closes(frame.block)
+    def _leave(self, outermost: Block, where: HatOp | Block) -> None:
+        watched = self.watched()
+        for block, variables in reversed(self._open.items()):
+            if variables or block in watched:
+                for variable in reversed(variables):
+                    self.ends(variable, where)
+                    self.state.pop(variable.result, None)
+                self.closes(block)
+            if block is outermost:
+                return
 
     def _op(self, op: HatOp) -> bool:
         """Whether control goes on after it."""
         self.step(op)
         if isinstance(op, typed.VariableOp):
-            self._frames[-1].variables.append(op)
-        elif isinstance(op, typed.LeaveOp | typed.ReturnOp):
-            label = op.operands[0] if isinstance(op, typed.LeaveOp) else None
-            for frame in reversed(self._frames):
-                self._leave(frame, op)
-                if label is not None and frame.block is label.owner:
-                    self._left[label] = _joined(self._left[label], self.state)
-                    break
+            next(reversed(self._open.values())).append(op)
+        elif isinstance(op, typed.ReturnOp):
+            self._leave(self.function.block, op)
+            return False
+        elif isinstance(op, typed.LeaveOp):
+            label = op.operands[0]
+            assert isinstance(label.owner, Block)
+            self._leave(label.owner, op)
+            self._left[label] = _joined(self._left[label], self.state)
             return False
         elif op.regions:
             if (after := self._regions(op, self.state)) is None:

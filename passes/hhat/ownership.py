@@ -170,6 +170,9 @@ class _Checker(_Holdings):
                 raise fault(20, loan.by, f"this reference outlives {name_of(loan.root)}")
             self.state[holder,] -= {loan}
 
+    def watched(self) -> set[Block | None]:
+        return {_block_of(it) for holder, loan in self._loans() for it in (holder, loan.root)}
+
     def closes(self, block: Block) -> None:
         for holder, _ in self._loans():
             if _block_of(holder) is block and not isinstance(holder.owner, Block):
@@ -214,14 +217,15 @@ class _Drops(_Holdings):
     def __init__(self, function: typed.FunctionOp, definitions: Definitions) -> None:
         super().__init__(function)
         self._definitions = definitions
+        attachments = (it for it in ops_in(function.block) if isinstance(it, typed.AttachOp))
+        self._hooked = {value for it in attachments for value in it.operands}
         self.found: dict[tuple[HatOp | Block, typed.VariableOp], bool] = {}
         """Each end of a variable that may have a value, and whether it also may have none."""
 
     def ends(self, variable: typed.VariableOp, where: HatOp | Block) -> None:
         facts, type = self.facts(variable.result), variable.type
-        is_hooked = any(isinstance(it.operation, typed.AttachOp) for it in variable.result.uses)
         is_owner = not type.is_reference and not self._definitions.is_copied(type)
-        if _HELD in facts and (is_owner or is_hooked):
+        if _HELD in facts and (is_owner or variable.result in self._hooked):
             self.found[where, variable] = len(facts) > 1
 
 
