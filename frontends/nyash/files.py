@@ -1,10 +1,9 @@
 """Reads a program's files: the one that was named, and all that `include` and `using` load."""
 
 import os
-from pathlib import Path
 
-from ...support.diagnostics import SourceError
-from ...support.source import Source
+from ...support.diagnostics import Errors, SourceError
+from ...support.source import Source, read_bytes
 from ..language import decoded
 from . import syntax
 from .parser import parse
@@ -18,19 +17,21 @@ class Files:
         """What each of the other files held, by the path that it was opened by."""
         self.imports: list[tuple[syntax.Import, syntax.File]] = []
         self._loaded = {os.path.realpath(source.name): self.root}
-        self._load_imports(self.root)
+        with Errors() as self._errors:
+            self._load_imports(self.root)
 
     def _load_imports(self, file: syntax.File) -> None:
         for statement in file.top_level.body:
             if isinstance(statement, syntax.Import):
-                self.imports.append((statement, self._load(statement)))
+                with self._errors.caught():
+                    self.imports.append((statement, self._load(statement)))
 
     def _load(self, statement: syntax.Import) -> syntax.File:
         path = os.path.join(os.path.dirname(statement.span.source.name), statement.path)
         try:
             if os.path.exists(path) and not os.path.isfile(path):
                 raise ValueError("it is not a file")
-            data = self.inputs[path] = Path(path).read_bytes()
+            data = self.inputs[path] = read_bytes(path)
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)
             raise SourceError(f"cannot read `{statement.path}`: {reason}", statement.span) from None

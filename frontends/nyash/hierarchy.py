@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ...support.diagnostics import SourceError, plural
+from ...support.diagnostics import Errors, SourceError, plural
 from ...support.source import Span
 from ..scopes import suggestion
 from . import unsupported
@@ -33,13 +33,22 @@ class Shape:
 
 class Hierarchy:
     def __init__(
-        self, boxes: Mapping[str, Box], interfaces: Mapping[str, Interface], is_library: bool
+        self,
+        boxes: Mapping[str, Box],
+        interfaces: Mapping[str, Interface],
+        is_library: bool,
+        errors: Errors,
     ) -> None:
         self._boxes, self._interfaces, self._is_library = boxes, interfaces, is_library
         self.shapes: dict[str, Shape] = {}
+        self._errors = errors
+        self._incomplete: set[Shape] = set()
+        """Those that lack an ancestor, so that nothing can be said of their members."""
         self._unfinished: set[str] = set()
         for box in boxes.values():
             self._shape(box.span)
+        if self._incomplete:
+            errors.stop_if_any()
 
     def _shape(self, name: Span) -> Shape:
         if name.text in self.shapes:
@@ -53,38 +62,47 @@ class Hierarchy:
             raise SourceError(f"there is no box `{name.text}`", name, help=hint)
         self._unfinished.add(name.text)
         box = self._boxes[name.text]
-        shape = Shape(box, [self._shape(parent) for parent in box.parents])
+        shape = Shape(box, [])
+        for parent in box.parents:
+            with self._errors.caught():
+                shape.parents.append(self._shape(parent))
         shape.lineage = [
             *dict.fromkeys(it for parent in shape.parents for it in parent.lineage),
             box,
         ]
         constructors = [box.constructor, *(parent.constructor for parent in shape.parents)]
         shape.constructor = None if box.is_static else next(filter(None, constructors), None)
-        _gather_fields(shape)
+        self.shapes[name.text] = shape
+        if len(shape.parents) < len(box.parents) or not self._incomplete.isdisjoint(shape.parents):
+            self._incomplete.add(shape)
+            return shape
+        _gather_fields(shape, self._errors)
         self._gather_methods(shape)
         for interface in box.interfaces:
-            self._require(shape, interface)
-        self.shapes[name.text] = shape
+            with self._errors.caught():
+                self._require(shape, interface)
         return shape
 
     def _gather_methods(self, shape: Shape) -> None:
         for method in shape.box.methods:
             if method.name in shape.methods and not self._is_library:
-                raise SourceError(f"`{shape.name}` has two methods `{method.name}`", method.span)
+                message = f"`{shape.name}` has two methods `{method.name}`"
+                self._errors.add(SourceError(message, method.span))
+                continue
             shape.methods.setdefault(method.name, []).append(method)
             parent = next((it for it in shape.parents if method.name in it.methods), None)
             if parent and not method.is_override:
                 message = f"`{method.name}` replaces a method of {parent.name} without `override`"
-                raise SourceError(message, method.span)
+                self._errors.add(SourceError(message, method.span))
             if method.is_override and not parent:
                 message = f"`{method.name}` is marked `override`, but replaces no method"
-                raise SourceError(message, method.span)
+                self._errors.add(SourceError(message, method.span))
         own = set(shape.methods)
         for parent in shape.parents:
             for name, methods in parent.methods.items():
                 if shape.methods.setdefault(name, methods) is not methods and name not in own:
                     message = f"`{shape.name}` must override `{name}`, in which its parents differ"
-                    raise SourceError(message, shape.box.span)
+                    self._errors.add(SourceError(message, shape.box.span))
 
     def _require(self, shape: Shape, name: Span) -> None:
         if name.text not in self._interfaces:
@@ -97,11 +115,11 @@ class Hierarchy:
                 raise SourceError(f"`{shape.name}` has no {method}, which {name.text} needs", name)
 
 
-def _gather_fields(shape: Shape) -> None:
+def _gather_fields(shape: Shape, errors: Errors) -> None:
     declared: dict[str, None] = {}
     for it in shape.box.fields:
         if it.span.text in declared:
-            raise SourceError(f"`{shape.name}` has two fields `{it.span.text}`", it.span)
+            errors.add(SourceError(f"`{shape.name}` has two fields `{it.span.text}`", it.span))
         declared[it.span.text] = None
     inherited = [name for parent in shape.parents for name in parent.fields]
     assigned = [name.text for name in shape.box.assigned]

@@ -7,9 +7,10 @@ from ...support.diagnostics import SourceError
 from ...support.source import Source, Span
 from ..characters import unexpected_character
 from ..literals import GREATEST_INT, decimal_value
+from .limits import MAX_BRACKETS
 from .unsupported import unsupported
 
-END = "END"
+END, BAD = "END", "BAD"
 
 RESERVED = frozenset(
     [
@@ -55,6 +56,7 @@ _TOKEN = re.compile(
     | (?P<OPEN>   /\* | ["'] )
     | (?P<SYMBOL> %\{ | \?[.?] | \.\. | => | << | >> | && | \|[|>] | :: | [-+*/=!<>]=
                 | [-+*/%<>=!~&|^?:;,.(){}\[\]@] )
+    | (?P<STRAY>  . )
     """,
     re.VERBOSE,
 )
@@ -64,42 +66,48 @@ _OUTSIDE_THE_CORE = {"::": "`::`", "|>": "`|>`", "@": "`@name = e`, `@rune` and 
 
 class Token(NamedTuple):
     kind: str
-    """NAME, LITERAL or END, or the text of a symbol or a reserved word."""
+    """NAME, LITERAL, BAD or END, or the text of a symbol or a reserved word."""
     text: str
     span: Span
     on_new_line: bool
     in_brackets: bool
     """Whether the innermost open bracket is one that a line break does not matter in."""
     value: int | float | str | None = None
+    error: SourceError | None = None
+    """Of a BAD one. The parser raises it on coming to the token."""
 
 
 def tokens_of(source: Source) -> list[Token]:
     tokens: list[Token] = []
     brackets = ["{"]
-    at, on_new_line = 0, True
-    while at < len(source.text):
-        match = _TOKEN.match(source.text, at)
-        if match is None:
-            raise unexpected_character(source, at)
-        kind, text, span, value = match.lastgroup, match[0], Span(source, *match.span()), None
-        at = match.end()
+    on_new_line = True
+    for match in _TOKEN.finditer(source.text):
+        kind, text, span = match.lastgroup, match[0], Span(source, *match.span())
+        value = error = None
         if kind == "SPACE":
             on_new_line = on_new_line or "\n" in text
             continue
         if kind == "OPEN":
             raise SourceError(f"this {'comment' if text == '/*' else 'string'} does not end", span)
-        if kind == "NUMBER":
-            kind, value = "LITERAL", _number(span, match["suffix"])
+        if kind == "STRAY":
+            kind, error = BAD, unexpected_character(source, span.start)
+        elif kind == "NUMBER":
+            try:
+                kind, value = "LITERAL", _number(span, match["suffix"])
+            except SourceError as problem:
+                kind, error = BAD, problem
         elif kind == "STR":
             kind = "LITERAL"
             value = re.sub(r"\\([\s\S])", lambda it: _ESCAPES.get(it[1], it[0]), text[1:-1])
         elif text in _OUTSIDE_THE_CORE:
-            raise unsupported(_OUTSIDE_THE_CORE[text], span)
+            kind, error = BAD, unsupported(_OUTSIDE_THE_CORE[text], span)
         elif kind == "SYMBOL" or text in RESERVED:
             kind = text
-        tokens.append(Token(kind or "", text, span, on_new_line, brackets[-1] != "{", value))
+        tokens.append(Token(kind or "", text, span, on_new_line, brackets[-1] != "{", value, error))
         on_new_line = False
         if kind in ("(", "[", "{", "%{"):
+            if len(brackets) > MAX_BRACKETS:
+                raise SourceError(f"brackets nest more than {MAX_BRACKETS} deep here", span)
             brackets.append(text)
         elif kind in (")", "]", "}") and len(brackets) > 1:
             brackets.pop()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...dialects.attributes import symbol_name
 from ...dialects.nyash.boxes import HIDDEN, LIBRARY
-from ...support.diagnostics import SourceError, plural
+from ...support.diagnostics import Errors, SourceError, plural
 from ...support.source import Span
 from ..scopes import suggestion
 from . import builtins, syntax, unsupported
@@ -41,27 +41,35 @@ class Program:
     ) -> None:
         self.files, self.is_library = files, is_library
         self._declared: set[str] = set()
+        self.uses_weak = any(file.uses_weak for file in files)
+        self.uses_fini = any(file.uses_fini for file in files)
+        self.meanings: dict[Expression, Meaning] = {}
+        with Errors() as self._errors:
+            self._declare_all(files, imports)
+            for file in files:
+                self._resolve_all(file)
+
+    def _declare_all(
+        self, files: Sequence[File], imports: Sequence[tuple[syntax.Import, File]]
+    ) -> None:
         for file in files:
             named = [(it.span, it.name) for it in file.functions]
             named += [(it.span, "") for it in (*file.boxes, *file.interfaces)]
             named += [(it, "") for it in file.declared_globals]
             for span, name in sorted(named, key=lambda it: it[0].start):
-                self._new(span, name)
+                with self._errors.caught():
+                    self._new(span, name)
+        self._errors.stop_if_any()
         self.functions = {it.name: it for file in files for it in file.functions}
         boxes = {it.span.text: it for file in files for it in file.boxes}
         self.interfaces = {it.span.text: it for file in files for it in file.interfaces}
-        self.shapes = Hierarchy(boxes, self.interfaces, is_library).shapes
-        self.globals = [it.text for file in files for it in file.declared_globals]
+        self.shapes = Hierarchy(boxes, self.interfaces, self.is_library, self._errors).shapes
+        self.globals = dict.fromkeys(it.text for file in files for it in file.declared_globals)
         assigned = dict.fromkeys(it.text for file in files for it in file.globals)
-        self.globals += [name for name in assigned if name not in self._declared]
+        self.globals |= {name: None for name in assigned if name not in self._declared}
         self.statics = {name: it for name, it in self.shapes.items() if it.box.is_static}
         for statement, file in imports:
             self._add_alias(statement.alias, file)
-        self.uses_weak = any(file.uses_weak for file in files)
-        self.uses_fini = any(file.uses_fini for file in files)
-        self.meanings: dict[Expression, Meaning] = {}
-        for file in files:
-            self._resolve_all(file)
 
     def symbol(self, name: str) -> str:
         if self.is_library:
@@ -96,20 +104,19 @@ class Program:
             self.statics[self._new(alias)] = statics[0]
 
     def _resolve_all(self, file: File) -> None:
-        errors: list[SourceError] = []
-        # Outermost first, since `a.b.c()` may be one name.
+        # Calls first, since `a.b.c()` may be one name.
         self._taken: set[Expression] = set()
-        for reference, routine in reversed(file.references):
+        for reference, routine in sorted(
+            file.references, key=lambda it: type(it[0]) is syntax.Name
+        ):
             try:
                 if reference not in self._taken and (it := self._meaning(reference, routine)):
                     self.meanings[reference] = it
             except SourceError as error:
-                errors.append(error)
+                self._errors.add(error)
         for target in file.assigned:
             if isinstance(self.meanings.get(target), Shape):
-                errors.append(SourceError("a static box cannot be assigned", target.span))
-        if errors:
-            raise min(errors, key=lambda it: it.diagnostic.place or ())
+                self._errors.add(SourceError("a static box cannot be assigned", target.span))
 
     def _meaning(self, reference: Reference, routine: Routine) -> Meaning | None:
         match reference:
@@ -174,7 +181,7 @@ class Program:
             root = routine.box.span.text
         elif not isinstance(last, syntax.Name) or last.variable or root in self.globals:
             return None
-        elif name in self.functions or root not in self._declared | self.statics.keys():
+        elif name in self.functions or not (root in self._declared or root in self.statics):
             return self._dotted(name, parts, call.arguments)
         elif root in self.shapes and root not in self.statics:
             self._taken.update(parts)

@@ -22,7 +22,7 @@ LIBRARY_FUNCTIONS = ("show", "raise", "spell", "message", "repeat", "equalNumber
 
 _IN_THE_LIBRARY = (
     *("arguments", "status", "outcome", "await", "entry", "error.take", "error.place"),
-    *("env.get", "env.now_ms", "newBoolBox", "newFileBox", "message"),
+    *("env.get", "env.now_ms", "newBoolBox", "newFileBox", "message", "vacate"),
     *(f"handles.{it}" for it in ("keep", "put", "count", "given", "no_method", "wrong_count")),
 )
 

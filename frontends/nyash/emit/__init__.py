@@ -44,6 +44,8 @@ class ModuleEmitter:
             *(symbol_name(name) for shape in program.shapes.values() for name in shape.methods),
         }
         """The methods during which a weak reference may be looked at."""
+        self.depth = 0
+        """In the syntax tree."""
         self._symbols: dict[Routine | Shape, str] = {}
         self._closures: dict[Routine, tuple[str, list[Variable]]] = {}
         self._waiting: list[Callable[[], object]] = []

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, SSAValue
@@ -17,10 +17,13 @@ from ....dialects.nyash.types import ANY
 from ....support.source import Span
 from ...ssa import SsaBuilder
 from .. import syntax
+from ..limits import MAX_DEPTH, too_deep
 from ..syntax import Variable
 
 if TYPE_CHECKING:
     from . import ModuleEmitter
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 GLOBALS = "globals$"
 """The static box whose fields are the globals."""
@@ -45,6 +48,21 @@ class Guard(NamedTuple):
 
 class _Builder(BoxBuilder, SsaBuilder):
     pass
+
+
+def one_level(method: F) -> F:
+    """For a method that emits a node, which is its first argument, and perhaps recurs."""
+
+    def counted(self: Emitter, node: Any, *rest: Any) -> Any:
+        if self.module.depth == MAX_DEPTH:
+            raise too_deep(node.span)
+        self.module.depth += 1
+        try:
+            return method(self, node, *rest)
+        finally:
+            self.module.depth -= 1
+
+    return cast(F, counted)
 
 
 class Emitter:

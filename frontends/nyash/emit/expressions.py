@@ -17,7 +17,7 @@ from ..hierarchy import Shape
 from ..parser.expressions import type_name
 from ..program import Global, OwnMethod
 from ..syntax import Expression, Routine
-from .base import Emitter
+from .base import Emitter, one_level
 
 _ZEROS = {"StringBox": "", "IntegerBox": 0, "FloatBox": 0.0, "BoolBox": False, "NullBox": None}
 _MADE_OF_ONE = {"ResultBox": "Ok", "Result.Ok": "Ok", "Result.Err": "Err"}
@@ -34,6 +34,7 @@ class ExpressionEmitter(Emitter, ABC):
     @abstractmethod
     def leave_with(self, value: SSAValue) -> None: ...
 
+    @one_level
     def expression(self, node: Expression) -> SSAValue:
         """Raises `Diverged` if control never gets past it."""
         self.at(node.span)
@@ -131,6 +132,7 @@ class ExpressionEmitter(Emitter, ABC):
         symbol = self.program.type_symbol(name)
         return self.is_a(value, symbol) if action == "is" else self.as_a(value, symbol, name)
 
+    @one_level
     def branch_on(self, node: Expression, if_true: Block, if_false: Block) -> None:
         match node:
             case syntax.Unary(_, "not", operand):

@@ -8,23 +8,21 @@ from xdsl.ir import Block, SSAValue
 
 from ....dialects import nyash as box
 from ....dialects.nyash.boxes import PLAIN_TYPES
-from ....dialects.nyash.types import INT
+from ....dialects.nyash.types import INT, STRING
 from ....support.diagnostics import SourceError
 from ...ssa import Diverged
 from .. import syntax
 from ..builtins import CATCH_ALL
+from ..limits import MAX_CLEANUP_COPIES, MAX_NESTED_CLEANUPS
 from ..syntax import Statement
-from .base import Guard, Loop
+from .base import Guard, Loop, one_level
 from .expressions import ExpressionEmitter
-
-_MAX_NESTED_CLEANUPS = 6
-"""Each level of a cleanup inside a cleanup at least doubles the code."""
 
 
 class StatementEmitter(ExpressionEmitter):
     gives_status = False
     """Whether a result stands for the program's exit status."""
-    _cleanup_depth = 0
+    _cleanup_depth = _inner_cleanups = 0
 
     @contextmanager
     def _scope(self) -> Iterator[None]:
@@ -60,13 +58,14 @@ class StatementEmitter(ExpressionEmitter):
         for index, statement in enumerate(statements):
             if isinstance(statement, syntax.Defer):
                 rest = partial(self._sequence, statements[index + 1 :])
-                return self._with_cleanup(rest, statement.body)
+                return self._with_cleanup(statement.body, rest)
             self.at(statement.span)
             value = self._statement(statement)
             if not self.ir.is_open:
                 raise Diverged
         return value
 
+    @one_level
     def _statement(self, node: Statement) -> SSAValue | None:
         match node:
             case syntax.Evaluate(_, expression):
@@ -95,7 +94,7 @@ class StatementEmitter(ExpressionEmitter):
             case syntax.Count():
                 self._count(node)
             case syntax.Try(cleanup=syntax.Block() as cleanup):
-                self._with_cleanup(partial(self._try, node), cleanup)
+                self._with_cleanup(cleanup, partial(self._try, node))
             case syntax.Try():
                 self._try(node)
             case syntax.Leave(span):
@@ -111,23 +110,33 @@ class StatementEmitter(ExpressionEmitter):
         return None
 
     def assign(self, assignment: syntax.Assign) -> SSAValue:
-        target = assignment.target
+        target, entry = assignment.target, ()
         if isinstance(target, syntax.Name):
             variable = self.variable(target)
             read, write = partial(self.read, variable), partial(self.write, variable)
         elif isinstance(target, syntax.Member):
             read = write = partial(self.field, target, *self.operands(target, target.receiver))
         else:
-            holder, key = self.operands(target, target.receiver, target.index)
+            holder, key = entry = self.operands(target, target.receiver, target.index)
             write = partial(self.invoke, holder, "set", key)
             read = partial(self._entry, holder, key)
         old = read() if assignment.operator else None
         (value,) = self.operands(assignment, assignment.value)
         if old is not None:
+            if entry and assignment.operator == "+" and not self.program.is_library:
+                self._let_go(entry, old, value)
             value = self.binary(assignment.operator, old, value)
         self.at(target.span)
         write(value)
         return value
+
+    def _let_go(self, entry: Sequence[SSAValue], old: SSAValue, more: SSAValue) -> None:
+        """A String that its array or map holds no more can grow in place."""
+        done = self.ir.label()
+        self.ir.go_on_if(self.is_a(old, PLAIN_TYPES[STRING]), done)
+        self.sure("vacate", *entry, more)
+        self.ir.jump(done)
+        self.ir.enter(done)
 
     def _entry(self, holder: SSAValue, key: SSAValue) -> SSAValue:
         return self.sure("entry", holder, self.invoke(holder, "get", key))
@@ -211,8 +220,9 @@ class StatementEmitter(ExpressionEmitter):
                 self.rethrow(error, place)
         self.ir.enter(done)
 
+    @one_level
     def _with_cleanup(
-        self, body: Callable[[], SSAValue | None], cleanup: syntax.Block
+        self, cleanup: syntax.Block, body: Callable[[], SSAValue | None]
     ) -> SSAValue | None:
         guard, done, value = Guard(self.ir.label(), cleanup, len(self.held)), self.ir.label(), None
         with self.within(guard), suppress(Diverged):
@@ -238,9 +248,15 @@ class StatementEmitter(ExpressionEmitter):
     def _clean_up(self, guard: Guard, frames: list[Loop | Guard]) -> None:
         if guard.cleanup is None or not self.ir.is_open:
             return
-        if self._cleanup_depth == _MAX_NESTED_CLEANUPS:
-            message = f"cleanups can stand at most {_MAX_NESTED_CLEANUPS} deep in one another"
+        if self._cleanup_depth == MAX_NESTED_CLEANUPS:
+            message = f"cleanups can stand at most {MAX_NESTED_CLEANUPS} deep in one another"
             raise SourceError(message, guard.cleanup.span)
+        self._inner_cleanups = self._inner_cleanups + 1 if self._cleanup_depth else 0
+        if self._inner_cleanups > MAX_CLEANUP_COPIES:
+            message = (
+                f"the cleanups inside a cleanup can have at most {MAX_CLEANUP_COPIES} ways out"
+            )
+            raise SourceError(message, guard.cleanup.span, help="move some into a function")
         outer = self.frames, self.held, self._cleanup_depth
         self.frames, self.held = frames, self.held[: guard.held]
         self._cleanup_depth += 1

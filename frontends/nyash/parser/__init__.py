@@ -14,21 +14,24 @@ _MODIFIERS = ("public", "private", "static", "override", "method", "function")
 
 
 def parse(source: Source) -> File:
-    return _Parser(source).program()
+    parser = _Parser(source)
+    with parser.errors:
+        parser.program()
+    return parser.file
 
 
 class _Parser(StatementParser):
     # program = { boxdecl | iface | fndecl | import | "global" NAME "=" expr | stmt }
-    def program(self) -> File:
+    def program(self) -> None:
         while self.peek().kind != END:
             if self.accept(";"):
                 continue
-            if self.at_declaration():
-                self._declaration()
-            else:
-                self.routine.body += self.statement()
-                self.file.has_statements = True
-        return self.file
+            with self.recovering(at_top=True):
+                if self.at_declaration():
+                    self._declaration()
+                else:
+                    self.routine.body += self.statement()
+                    self.file.has_statements = True
 
     def _declaration(self) -> None:
         is_static = self._static()
@@ -94,8 +97,9 @@ class _Parser(StatementParser):
         if self.accept("interface", "implements"):
             box.interfaces = self.names()
         for _ in self.until_brace():
-            self._member_of(box)
-            self.accept(",")
+            with self.recovering():
+                self._member_of(box)
+                self.accept(",")
         self.file.boxes.append(box)
 
     def _member_of(self, box: Box) -> None:

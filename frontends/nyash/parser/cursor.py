@@ -2,17 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TypeVar
 
-from ....support.diagnostics import SourceError
+from ....support.diagnostics import Errors, SourceError
 from ....support.source import Source, Span
 from ...cursor import TokenCursor
+from ...recovery import braces_pair_up, item_end, next_definition
 from ...scopes import Scopes
 from ..lexer import END, RESERVED, Token, tokens_of
+from ..limits import too_deep
 from ..syntax import File, Name, Reference, Routine, Variable
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Reference)
+
+_SEQUELS = ("else", "catch", "finally", "cleanup")
+_DEFINERS = ("box", "static", "function", "fn", "interface")
 
 
 class Cursor(TokenCursor[Token]):
@@ -21,6 +27,7 @@ class Cursor(TokenCursor[Token]):
         self.routine = Routine(Span(source, 0, 0), "")
         self.file = File(self.routine)
         self.scopes: Scopes[Variable] = Scopes()
+        self.errors = Errors()
         self.in_loop = False
         self.in_cleanup = False
         self.in_head = False
@@ -61,7 +68,33 @@ class Cursor(TokenCursor[Token]):
         token = self.peek()
         shown = "a string" if isinstance(token.value, str) else f"`{token.text[:40]}`"
         found = "the end of the input" if token.kind == END else shown
-        return SourceError(f"expected {wanted}, found {found}", token.span)
+        return token.error or SourceError(f"expected {wanted}, found {found}", token.span)
+
+    @cached_property
+    def _spans(self) -> list[Span]:
+        return [it.span for it in self.tokens[:-1]]
+
+    @cached_property
+    def _braces_pair_up(self) -> bool:
+        return braces_pair_up(self._spans)
+
+    @contextmanager
+    def recovering(self, at_top: bool = False) -> Iterator[None]:
+        """Around an item of a block or of the file. An error in it is noted, and it is skipped."""
+        start = self.position
+        try:
+            yield
+        except RecursionError:
+            raise too_deep(self.peek().span) from None
+        except SourceError as error:
+            if self._braces_pair_up:
+                self.position = item_end(self._spans, start, self.position, _SEQUELS)
+            elif at_top:
+                onward = max(self.position, start + 1)
+                self.position = next_definition(self._spans, onward, _DEFINERS)
+            else:
+                raise
+            self.errors.add(error)
 
     def items(self, opener: str, closer: str, item: Callable[[], T]) -> list[T]:
         """A bracket of items, with commas between them and perhaps after them."""
@@ -111,8 +144,10 @@ class Cursor(TokenCursor[Token]):
     def setting(self, **state: object) -> Iterator[None]:
         before = {name: getattr(self, name) for name in state}
         vars(self).update(state)
-        yield
-        vars(self).update(before)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
     def declare(self, name: Span) -> Variable:
         if self.scopes.find_innermost(name.text):

@@ -145,7 +145,7 @@ class ExpressionParser(Cursor, ABC):
             subject, arms = self.head(), list[syntax.Arm]()
             with self.setting(in_head=False):
                 for _ in self.until_brace():
-                    with self.scopes.nested():
+                    with self.recovering(), self.scopes.nested():
                         arms.append(self._arm())
                     self.accept(",")
             return syntax.Match(token.span, subject, arms)

@@ -44,9 +44,10 @@ class StatementParser(ExpressionParser):
         block = Block(self.peek().span, [])
         with self.scopes.nested(), self.setting(in_head=False):
             for _ in self.until_brace():
-                if self.at_declaration():
-                    raise unsupported("a declaration inside a block", self.peek().span)
-                block.statements += self.statement()
+                with self.recovering():
+                    if self.at_declaration():
+                        raise unsupported("a declaration inside a block", self.peek().span)
+                    block.statements += self.statement()
         return block
 
     def at_declaration(self) -> bool:
