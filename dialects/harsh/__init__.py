@@ -23,7 +23,7 @@ from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 from ..attributes import TextAttr, error_at, text_attr, text_of
 from .attributes import RunAttr, SourceAttr, parse_text
@@ -284,13 +284,26 @@ def source_in(module: ModuleOp) -> Source:
 
 
 @contextmanager
-def locating(origin: Source | ModuleOp) -> Iterator[None]:
-    """A `Fault` that leaves becomes an error in this source."""
+def locating(origin: Source | ModuleOp) -> Iterator[list[Fault]]:
+    """A `Fault` that leaves, or is put in the list, becomes an error in this source.
+
+    A line gets only the first, from which its others may follow.
+    """
+    faults: list[Fault] = []
     try:
-        yield
+        yield faults
     except Fault as fault:
-        source = origin if isinstance(origin, Source) else source_in(origin)
+        faults.append(fault)
+    if not faults:
+        return
+    source = origin if isinstance(origin, Source) else source_in(origin)
+    by_line: dict[int, SourceError] = {}
+    for fault in faults:
         token = next((it for it in flattened([fault.token]) if it.start >= 0), fault.token)
         is_known = 0 <= token.start <= len(source.text)
         where = Span(source, token.start, token.end) if is_known else None
-        raise SourceError(fault.message, where, help=fault.help) from None
+        error = SourceError(fault.message, where, help=fault.help)
+        by_line.setdefault(where.place.line if where else 0, error)
+    with Errors() as errors:
+        for line in sorted(by_line):
+            errors.add(by_line[line])

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from ...support.diagnostics import MAX_ERRORS
 from .tokens import (
     BLOCK,
     CLOSERS,
@@ -74,10 +75,13 @@ def shebang_of(text: str) -> str:
     return found[0] if found else ""
 
 
-def lex(text: str, spelling: Spelling | None = None) -> list[Token]:
+def lex(
+    text: str, spelling: Spelling | None = None, faults: list[Fault] | None = None
+) -> list[Token]:
     """Tokens in their bracket groups, then one with no text that has the last gap.
 
     Without a spelling, the text is a run from IR. Rust's macro bodies are groups like any other.
+    With `faults`, a stray character is noted there, and passes for a name.
     """
     match, is_rust = _TOKEN.match, spelling == "rust"
     run: list[Token] = []
@@ -128,10 +132,11 @@ def lex(text: str, spelling: Spelling | None = None) -> list[Token]:
         elif what == "unclosed":
             raise Fault("this string is never closed", token)
         elif what == "stray" or (kind == BLOCK and spelling):
-            raise _stray(word[0], start)
+            _note_stray(word[0], start, faults)
+            run.append(token._replace(kind=NAME))
         else:
             if what == "name":
-                _check_name(word, start)
+                _check_name(word, start, faults)
             run.append(token)
 
 
@@ -139,15 +144,18 @@ def _here(text: str, start: int) -> Token:
     return Token(PUNCTUATION, text, "", start, start + len(text))
 
 
-def _stray(character: str, start: int) -> Fault:
+def _note_stray(character: str, start: int, faults: list[Fault] | None) -> None:
     shown = f"`{character}`" if character.isprintable() else f"U+{ord(character):04X}"
-    return Fault(f"stray character {shown}", _here(character, start))
+    fault = Fault(f"stray character {shown}", _here(character, start))
+    if faults is None or len(faults) == MAX_ERRORS:
+        raise fault
+    faults.append(fault)
 
 
-def _check_name(word: str, start: int) -> None:
+def _check_name(word: str, start: int, faults: list[Fault] | None) -> None:
     for offset, character in enumerate(word):
         if not character.isascii() and not f"a{character}".isidentifier():
-            raise _stray(character, start + offset)
+            _note_stray(character, start + offset, faults)
 
 
 def _opener_of(

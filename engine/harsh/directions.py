@@ -39,8 +39,8 @@ def to_harsh(source: Source) -> str:
 
 def round_trip(source: Source) -> tuple[str, str]:
     """Rust as Harsh, and that as Rust again. Raises `SourceError` unless the two Rusts agree."""
-    with locating(source):
-        tokens = lex(source.text, "rust")
+    with locating(source) as faults:
+        tokens = lex(source.text, "rust", faults)
     module = read_rust(source, tokens)
     passes.unapply(module)
     written = harsh_text(module)

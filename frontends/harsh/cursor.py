@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 from ...dialects.harsh import BlockOp
 from ...dialects.harsh.rules import Kind
-from ...dialects.harsh.tokens import Token, column_after, is_doc, pieces
+from ...dialects.harsh.tokens import Fault, Token, column_after, is_doc, pieces
 
 
 class Cursor:
     """The tokens at one bracket depth. The last is the closing bracket, or the file's end."""
 
-    __slots__ = ("index", "last", "line", "tokens")
+    __slots__ = ("faults", "index", "last", "line", "tokens")
 
-    def __init__(self, tokens: list[Token], line: int) -> None:
+    def __init__(self, tokens: list[Token], line: int, faults: list[Fault]) -> None:
         self.tokens, self.index, self.last = tokens, 0, len(tokens) - 1
+        self.faults = faults
+        """Those of the entries that have been skipped."""
         self.line = line
         """The column at which the present line begins."""
 
@@ -35,6 +37,15 @@ class Cursor:
         if column is not None:
             self.line = column
         return column
+
+    def skip_entry(self, start: int, floor: int) -> None:
+        """Go to the next line, after the token at `start`, that is no part of an entry."""
+        self.index = min(max(self.index, start + 1), self.last)
+        while not self.is_done:
+            column = self.column()
+            if column is not None and column <= floor - (self.token.text == "else"):
+                return
+            self.index += 1
 
     def take_tail(self, column: int) -> str:
         """Take from the next token the comments that belong to a block at this column."""

@@ -32,10 +32,10 @@ from .spelling import check_spelling
 
 
 def read_harsh(source: Source) -> ModuleOp:
-    with locating(source):
-        tokens = lex(source.text, "harsh")
-        check_spelling(tokens)
-        cursor = Cursor(tokens, 0)
+    with locating(source) as faults:
+        tokens = lex(source.text, "harsh", faults)
+        check_spelling(tokens, faults)
+        cursor = Cursor(tokens, 0, faults)
         if not cursor.is_done and column_after("\n" + cursor.token.gap):
             raise Fault("a file begins at column 1", cursor.token, "remove the indentation")
         entries = _indented(cursor, Scope(0, [], Kind.ITEMS))
@@ -58,13 +58,19 @@ def _entry(cursor: Cursor, scope: Scope) -> EntryOp:
 def _indented(cursor: Cursor, scope: Scope) -> list[EntryOp]:
     entries: list[EntryOp] = []
     while not cursor.is_done:
-        entries.append(_entry(cursor, scope))
-        column = cursor.column()
-        if cursor.is_done or (column is not None and column < scope.floor):
-            break
+        start = cursor.index
+        try:
+            entries.append(_entry(cursor, scope))
+            column = cursor.column()
+            if not cursor.is_done and (column is None or column > scope.floor):
+                help = "line it up with the entries of its block"
+                raise Fault("this line's column matches no open block", cursor.token, help)
+        except Fault as fault:
+            cursor.faults.append(fault)
+            cursor.skip_entry(start, scope.floor)
+            column = cursor.column()
         if column != scope.floor:
-            help = "line it up with the entries of its block"
-            raise Fault("this line's column matches no open block", cursor.token, help)
+            break
     return entries
 
 
@@ -245,7 +251,7 @@ class _RunReader(RunState):
             in_macro=self.in_macro or at(self.run, len(self.run) - 1).text == "#",
             in_use=scope.in_use or self.word == "use",
         )
-        return Cursor([*group.items, group.closer], line), inner
+        return Cursor([*group.items, group.closer], line, self.cursor.faults), inner
 
     def _group(self, group: Token) -> bool:
         is_attribute = at(self.run, len(self.run) - 1).text == "#"

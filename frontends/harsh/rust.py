@@ -40,18 +40,18 @@ _TAKE_PATTERNS = ("matches", "assert_matches", "debug_assert_matches")
 
 
 def read_rust(source: Source, tokens: Run | None = None) -> ModuleOp:
-    with locating(source):
-        tokens = tokens or lex(source.text, "rust")
-        entries = _entries(source.text, Kind.ITEMS, tokens[:-1])
+    with locating(source) as faults:
+        tokens = tokens or lex(source.text, "rust", faults)
+        entries = _entries(source.text, faults, Kind.ITEMS, tokens[:-1])
         return new_module(source, "rust", entries, tokens[-1].gap)
 
 
-def _entries(text: str, kind: Kind, run: Run) -> list[EntryOp]:
+def _entries(text: str, faults: list[Fault], kind: Kind, run: Run) -> list[EntryOp]:
     entries: list[EntryOp] = []
     separator = "," if kind in COMMA_KINDS else ";"
     index = 0
     while index < len(run):
-        scanner = _Scanner(text, [], run, index, kind in (Kind.ARMS, Kind.PATTERN))
+        scanner = _Scanner(text, faults, [], run, index, kind in (Kind.ARMS, Kind.PATTERN))
         if kind != Kind.PATTERN and (end := attribute_end(run, index)) > index:
             entries.append(EntryOp.of(scanner.scan(end), scanner.blocks))
             index = end
@@ -61,7 +61,9 @@ def _entries(text: str, kind: Kind, run: Run) -> list[EntryOp]:
         following = at(run, index)
         if not out:
             help = "Harsh has no spelling for it; remove it"
-            raise Fault(f"this `{separator}` separates nothing", following, help)
+            faults.append(Fault(f"this `{separator}` separates nothing", following, help))
+            index += 1
+            continue
         is_separated = following.text == separator
         if is_separated and remarks(following.gap):
             out.append(Token(NOTHING, "", following.gap))
@@ -74,9 +76,16 @@ class _Scanner:
     """Copies a run, and makes blocks of its braces and zones of its macros' bodies."""
 
     def __init__(
-        self, text: str, blocks: list[BlockOp], run: Run, index: int, in_pattern: bool
+        self,
+        text: str,
+        faults: list[Fault],
+        blocks: list[BlockOp],
+        run: Run,
+        index: int,
+        in_pattern: bool,
     ) -> None:
         self.text, self.blocks, self.run, self.index = text, blocks, run, index
+        self.faults = faults
         self.in_pattern = self.inherits_pattern = in_pattern
         self.out: list[Token] = []
         self.heads: list[str] = []
@@ -148,7 +157,8 @@ class _Scanner:
                 self.in_pattern = text == "|" and self.bars_end > index
                 self.heads += ["|"] * (at(run, self.bars_end).text == "->")
         elif text in ("$", "~", "\\"):
-            raise Fault(f"`{text}` has no Harsh spelling outside a macro's body", token)
+            message = f"`{text}` has no Harsh spelling outside a macro's body"
+            self.faults.append(Fault(message, token))
 
     def _is_declared(self, index: int) -> bool:
         return self.word in ("fn", "struct") and index == self.word_index + 2
@@ -184,7 +194,7 @@ class _Scanner:
     def _inside(self, token: Token, in_pattern: bool, pattern_argument: bool = False) -> Token:
         if not token.items:
             return token
-        scanner = _Scanner(self.text, self.blocks, token.items, 0, in_pattern)
+        scanner = _Scanner(self.text, self.faults, self.blocks, token.items, 0, in_pattern)
         scanner.pattern_argument = pattern_argument
         scanner.word = "use" if self.word == "use" else ""
         return token.holding(scanner.scan(len(token.items)))
@@ -216,6 +226,6 @@ class _Scanner:
 
     def _block(self, kind: Kind, braces: Token) -> Token:
         is_inline = self.text.find("\n", braces.start, braces.closer.start) < 0
-        entries = _entries(self.text, kind, braces.items)
+        entries = _entries(self.text, self.faults, kind, braces.items)
         self.blocks.append(BlockOp.of(kind, BRACES, is_inline, entries, braces.closer.gap))
         return placeholder(len(self.blocks) - 1, braces)

@@ -20,17 +20,20 @@ from ...dialects.harsh.tokens import (
 _SUSPECTS = frozenset({"::", "~", "<-", "$", "(", "[", "{", ".", "<", "use", "hrs_std"})
 
 
-def check_spelling(run: Run, in_use: bool = False) -> None:
+def check_spelling(run: Run, faults: list[Fault], in_use: bool = False) -> None:
     inherited = in_use
     for index, token in enumerate(run):
         if in_use and "\n" in token.gap and "." not in (token.text, at(run, index - 1).text):
             in_use = inherited
-        if token.kind == ZONE:
-            _check_zone(token, is_bang(run, index - 1))
-        elif token.text in _SUSPECTS:
-            in_use = in_use or token.text == "use"
-            _check(run, index, in_use)
-            check_spelling(token.items, in_use)
+        try:
+            if token.kind == ZONE:
+                _check_zone(token, is_bang(run, index - 1))
+            elif token.text in _SUSPECTS:
+                in_use = in_use or token.text == "use"
+                _check(run, index, in_use)
+                check_spelling(token.items, faults, in_use)
+        except Fault as fault:
+            faults.append(fault)
 
 
 def _check(run: Run, index: int, in_use: bool) -> None:

@@ -57,7 +57,7 @@ def _translate(source: Source, services: Services) -> Translation:
         warnings = [project.quoted(it) for it in (*_warnings(module), *evaluate(module, services))]
         offered = lower(module, services.wanted.name)
     except SourceError as error:
-        error.diagnostic = _with_imports(project.quoted(error.diagnostic), project)
+        error.revise(lambda it: _with_imports(project.quoted(it), project))
         raise
     return Translation(module, warnings, unwanted=offered, inputs=project.inputs)
 

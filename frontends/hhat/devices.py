@@ -1,12 +1,13 @@
 """The devices of a project, from its `hat.toml`."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ...dialects.hhat.devices import BUILT_IN, Device, Devices
 from ...dialects.hhat.types import kind_of_name
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 
 FILE_NAME = "hat.toml"
@@ -46,10 +47,24 @@ def load(source: Source | None) -> Devices:
     """The devices that the file lists, and a built-in one for each kind that it leaves out."""
     if source is None:
         return Devices()
+    tables = _parsed(source).unwrap().get("devices", [])
+    with _locating(source):
+        if not isinstance(tables, list) or not all(isinstance(it, dict) for it in tables):
+            raise _Fault("`devices` must be tables, each under `[[devices]]`", "devices")
+        listed: list[Device] = []
+        with Errors() as errors:
+            for index, table in enumerate(tables):
+                with errors.caught(), _locating(source, "devices", index):
+                    listed.append(_device(table))
+        return _with_built_ins(listed)
+
+
+@contextmanager
+def _locating(source: Source, *within: str | int) -> Iterator[None]:
     try:
-        return _devices(_parsed(source).unwrap().get("devices", []))
+        yield
     except _Fault as fault:
-        where = _span_of(source, fault.path)
+        where = _span_of(source, (*within, *fault.path))
         raise SourceError(f"H30: {fault.message}", where, help=fault.help) from None
 
 
@@ -96,16 +111,7 @@ def _span_of(source: Source, path: _Path) -> Span:
     return Span(source, start, start + 1)
 
 
-def _devices(tables: Any) -> Devices:
-    if not isinstance(tables, list) or not all(isinstance(it, dict) for it in tables):
-        raise _Fault("`devices` must be tables, each under `[[devices]]`", "devices")
-    listed: list[Device] = []
-    for index, table in enumerate(tables):
-        try:
-            listed.append(_device(table))
-        except _Fault as fault:
-            fault.path = ("devices", index, *fault.path)
-            raise
+def _with_built_ins(listed: list[Device]) -> Devices:
     kinds = {it.kind for it in listed}
     added = [it for it in BUILT_IN.values() if it.kind not in kinds]
     taken = {it.name: f"the built-in {it.kind} device" for it in added}

@@ -13,10 +13,12 @@ from ...dialects.hhat import written
 from ...dialects.hhat.base import KIND, fault, flags
 from ...dialects.hhat.types import CODE, kind_attr, type_attr
 from ...dialects.hhat.written import Node, unmodified
+from ...support.diagnostics import Errors, SourceError
 from ...support.source import Source, Span
 from ..grammar import Grammar, Token, UnexpectedToken
 from ..language import Services
-from .lexer import NAME, shape_error, tokens_of
+from .lexer import BAD, NAME, error_in, shape_error, tokens_of
+from .recovery import without_item
 
 N = TypeVar("N", bound=Node)
 
@@ -69,10 +71,11 @@ def _block_of(items: Iterable[Node]) -> Block:
 
 
 def _segments(path: Node) -> list[str] | None:
-    if isinstance(path, written.DotOp):
-        first = _segments(path.parts[0])
-        return first and [*first, path.text]
-    return [path.text] if isinstance(path, written.NameOp) else None
+    later: list[str] = []
+    while isinstance(path, written.DotOp):
+        later.append(path.text)
+        path = path.parts[0]
+    return [path.text, *reversed(later)] if isinstance(path, written.NameOp) else None
 
 
 def _all_or_none(items: Sequence[Node], kind: type[Node], message: str) -> None:
@@ -270,7 +273,27 @@ _GRAMMAR = Grammar(
 def parse(source: Source, services: Services) -> Parsed:
     _GRAMMAR.load(services)
     end = len(source.text.rstrip())
+    headers, rest, parsed = list[Token](), tokens_of(source), Parsed([], [])
+    with Errors() as errors:
+        while tokens := headers + rest:
+            try:
+                parsed = _parse(tokens, Span(source, end, end))
+                break
+            except SourceError as error:
+                place = error.diagnostic.place
+                assert place is not None
+                offset = source.offset(place.line, place.column)
+                # To leave an item out may empty a block that needs one.
+                if not (headers and rest[0].type == "}" and rest[0].span.start == offset):
+                    errors.add(error)
+                headers, rest = without_item(tokens, offset)
+    return parsed
+
+
+def _parse(tokens: list[Token], end: Span) -> Parsed:
     try:
-        return _GRAMMAR.parse_tokens(tokens_of(source), "start", Span(source, end, end))
+        return _GRAMMAR.parse_tokens(tokens, "start", end)
     except UnexpectedToken as error:
+        if error.token.type == BAD:
+            raise error_in(error.token) from None
         raise shape_error(error.diagnostic.message, error.token.span) from None

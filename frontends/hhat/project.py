@@ -6,13 +6,13 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import location
+from ...dialects.attributes import location, place_of
 from ...dialects.hhat import written
 from ...dialects.hhat.base import fault, flags
 from ...dialects.hhat.devices import set_devices
 from ...runtime import hhat as runtime
-from ...support.diagnostics import Diagnostic, SourceError
-from ...support.source import Place, Source
+from ...support.diagnostics import Diagnostic, Errors, SourceError
+from ...support.source import Place, Source, read_bytes
 from ..language import Services, decoded
 from ..scopes import suggestion
 from . import devices
@@ -44,17 +44,19 @@ class Project:
         self.inputs: dict[str, bytes | None] = {}
         """What each other file held when it was looked for."""
         self._main = source
+        self._errors = Errors()
         self._files: dict[tuple[str, bool], Parsed | None] = {}
 
-    def read(self, path: str) -> Source | None:
+    def read(self, path: str, where: Place | None = None) -> Source | None:
         """A file that the program depends on, even if only by its absence."""
         try:
-            data = self.inputs[path] = Path(path).read_bytes()
+            data = self.inputs[path] = read_bytes(path)
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             self.inputs[path] = None
             return None
         except OSError as error:
-            raise SourceError(f"H03: cannot read {path}: {error.strerror}") from None
+            message = f"H03: cannot read {path}: {error.strerror}"
+            raise SourceError(message, where or self._main.place(0)) from None
         source = self.sources[path] = decoded(path, data)
         return source
 
@@ -81,11 +83,19 @@ class Project:
         return list(dict.fromkeys(found))
 
     def load(self) -> ModuleOp:
-        configured = devices.load(self._configuration())
+        module = ModuleOp([])
+        module.location = location(self._main.place(0))
+        with self._errors:
+            with self._errors.caught():
+                set_devices(module, devices.load(self._configuration()))
+            module.body.block.add_ops(self._file_ops())
+        return module
+
+    def _file_ops(self) -> list[written.FileOp]:
         main = self._files[MAIN, False] = parse(self._main, self._services)
         self._check_sorts(MAIN, main)
         if not any(it.sort == "main" for it in main.definitions):
-            raise SourceError("H02: the program has no `main { }`", self._main.place(0))
+            self._errors.add(SourceError("H02: the program has no `main { }`", self._main.place(0)))
         self._file(_CORE, True)
         reached, files = [(MAIN, False), (_CORE, True)], list[written.FileOp]()
         start = location(self._main.place(0))
@@ -94,7 +104,11 @@ class Project:
             assert parsed is not None
             imports: list[written.Node] = []
             for wanted in parsed.imports:
-                found = self._find(wanted, is_library)
+                try:
+                    found = self._find(wanted, is_library)
+                except SourceError as error:
+                    self._errors.add(error)
+                    continue
                 reached += [found] * (found not in reached)
                 attributes: dict[str, Attribute] = {
                     "sort": StringAttr(wanted.sort),
@@ -106,24 +120,21 @@ class Project:
                 )
             items = [*imports, *parsed.definitions]
             files.append(node(written.FileOp, start, (), path, flags(library=is_library), items))
-        module = ModuleOp(list(files))
-        module.location = start
-        set_devices(module, configured)
-        return module
+        return files
 
     def _configuration(self) -> Source | None:
         if self.root is None:
             return None
         return self.read(os.path.normpath(os.path.join(self.root, devices.FILE_NAME)))
 
-    def _file(self, path: str, is_library: bool) -> Parsed | None:
+    def _file(self, path: str, is_library: bool, where: Place | None = None) -> Parsed | None:
         if (path, is_library) not in self._files:
             source = None
-            if is_library and (_LIBRARY / path).is_file():
+            if is_library and os.path.isfile(_LIBRARY / path):
                 source = Source(f"<library>/{path}", (_LIBRARY / path).read_text("utf-8"))
                 self.sources[source.name] = source
             elif not is_library and self._folder is not None:
-                source = self.read(os.path.join(self._folder, path))
+                source = self.read(os.path.join(self._folder, path), where)
             parsed = self._files[path, is_library] = source and parse(source, self._services)
             if parsed and not is_library:
                 self._check_sorts(path, parsed)
@@ -134,13 +145,13 @@ class Project:
         for definition in parsed.definitions:
             sort = definition.sort
             if sort == "main" and path != MAIN:
-                raise fault(2, definition, "`main` belongs in `src/main.hat`")
-            if self._folder is not None and holds != (sort if sort in _SORTS else None):
+                self._errors.add(fault(2, definition, "`main` belongs in `src/main.hat`"))
+            elif self._folder is not None and holds != (sort if sort in _SORTS else None):
                 message = (
                     f"this file holds only {_SORTS.get(holds or '', 'functions and their kin')}"
                 )
                 help = "types go under `src/hat_types/`, and constants in a `consts.hat`"
-                raise fault(2, definition, message, help)
+                self._errors.add(fault(2, definition, message, help))
 
     def _find(self, wanted: Import, from_library: bool) -> tuple[str, bool]:
         *folders, name = wanted.path
@@ -150,7 +161,7 @@ class Project:
         }.get(wanted.sort, "/".join(folders) + ".hat")
         problem, help = "", ""
         for is_library in (True,) if from_library else (False, True):
-            if (parsed := self._file(path, is_library)) is None:
+            if (parsed := self._file(path, is_library, place_of(wanted.where))) is None:
                 continue
             named = [it for it in parsed.definitions if it.text == name]
             fitting = [it for it in named if it.sort == wanted.sort]

@@ -20,13 +20,13 @@ def own_facts(module: ModuleOp) -> Facts:
 
 
 def remove_pipes(module: ModuleOp, facts: Facts) -> None:
-    with locating(module):
-        rewrite_pipes(root_of(module, "harsh"), facts.arities, {})
+    with locating(module) as faults:
+        rewrite_pipes(root_of(module, "harsh"), facts.arities, {}, faults)
 
 
 def apply(module: ModuleOp, facts: Facts) -> None:
-    with locating(module):
-        apply_all(root_of(module, "harsh"), facts.constructors)
+    with locating(module) as faults:
+        apply_all(root_of(module, "harsh"), facts.constructors, faults)
     set_spelling(module, "rust")
 
 

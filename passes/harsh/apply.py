@@ -44,14 +44,17 @@ ALWAYS_CONSTRUCTORS = ("Some", "Ok", "Err")
 _PREFIXES = ("&", "mut", "ref")
 
 
-def apply_all(root: BlockOp, constructors: Container[str]) -> None:
+def apply_all(root: BlockOp, constructors: Container[str], faults: list[Fault]) -> None:
     found = list(blocks_within(root))
     for block, entries in found:
         kind, is_written = block.kind, block.mark == BRACES
         if not is_written:
             entries = write_separators(block, entries)
         for entry in entries:
-            entry.run = _Applier(entry, constructors).entry(kind, is_written)
+            try:
+                entry.run = _Applier(entry, constructors).entry(kind, is_written)
+            except Fault as fault:
+                faults.append(fault)
     for block, _ in found[1:]:
         block.mark = BRACES
 

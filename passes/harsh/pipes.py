@@ -31,7 +31,9 @@ Partials = dict[str, int]
 """How many parameters each `let` in scope has left open."""
 
 
-def rewrite_pipes(block: BlockOp, arities: Mapping[str, list[int]], outer: Partials) -> None:
+def rewrite_pipes(
+    block: BlockOp, arities: Mapping[str, list[int]], outer: Partials, faults: list[Fault]
+) -> None:
     partials = dict(outer)
     for entry in block.entries:
         run, blocks = entry.run, entry.blocks
@@ -40,8 +42,12 @@ def rewrite_pipes(block: BlockOp, arities: Mapping[str, list[int]], outer: Parti
         if visible:
             visible = _without(visible, _bound_in(run, blocks, block.kind, index + (word == "let")))
         for inner in blocks:
-            rewrite_pipes(inner, arities, visible)
-        left_open = _rewrite_entry(entry, _Pipes(arities, visible))
+            rewrite_pipes(inner, arities, visible, faults)
+        try:
+            left_open = _rewrite_entry(entry, _Pipes(arities, visible))
+        except Fault as fault:
+            faults.append(fault)
+            left_open = 0
         if word == "let":
             end = next(iter(positions(run, ("=",))), len(run))
             partials = _without(partials, _names(run[index:end], blocks))

@@ -14,7 +14,7 @@ from ...dialects.hhat import typed
 from ...dialects.hhat.base import SET, HatOp, fault
 from ...dialects.hhat.typed import DEFERRED, GROUP, PENDING, TRIGGER, is_whole, ops_in, path_of
 from ...dialects.hhat.types import MUTABLE, SAMPLE, VOID, Definitions, Kind, Type, type_of
-from ...support.diagnostics import SourceError
+from ...support.diagnostics import Errors, SourceError
 from .controls import check_controls, forbidden_in
 from .effects import IMPURE, Effects
 from .flow import Flow, State
@@ -305,8 +305,10 @@ class FindGroupsPass(ModulePass):
         effects, types = Effects(op), typed.definitions_in(op)
         if not effects.functions or _FOUND in op.attributes:
             return
-        for function in effects.functions.values():
-            if any(it.kind or it.has("lazy") for it in ops_in(function.block)):
-                _find(function, effects, types)
-                _mark_unreplayed(function)
+        with Errors() as errors:
+            for function in effects.functions.values():
+                if any(it.kind or it.has("lazy") for it in ops_in(function.block)):
+                    with errors.caught():
+                        _find(function, effects, types)
+                        _mark_unreplayed(function)
         op.attributes[_FOUND] = SET

@@ -9,6 +9,7 @@ from xdsl.passes import ModulePass
 from ...dialects.hhat.base import KIND, fault
 from ...dialects.hhat.typed import ops_in
 from ...dialects.hhat.types import kind_attr
+from ...support.diagnostics import Errors
 from .effects import IMPURE, Effects
 
 
@@ -33,10 +34,11 @@ class CheckConstantsPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         effects = Effects(op)
         constants = [it for it in effects.functions.values() if it.note("sort") == "const"]
-        for constant in constants:
-            name = constant.text.rpartition(".")[0]
-            if constant.text in effects.reached_from(*effects.callees[constant.text]):
-                raise fault(32, constant, f"the constant `{name}` depends on itself")
-            if effects.of_function[constant.text] & IMPURE:
-                message = f"the constant `{name}` needs input, output, a process or a lazy cast"
-                raise fault(32, constant, message)
+        with Errors() as errors:
+            for constant in constants:
+                name = constant.text.rpartition(".")[0]
+                if constant.text in effects.reached_from(*effects.callees[constant.text]):
+                    errors.add(fault(32, constant, f"the constant `{name}` depends on itself"))
+                elif effects.of_function[constant.text] & IMPURE:
+                    message = f"the constant `{name}` needs input, output, a process or a lazy cast"
+                    errors.add(fault(32, constant, message))

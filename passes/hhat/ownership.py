@@ -14,6 +14,7 @@ from ...dialects.hhat import typed
 from ...dialects.hhat.base import SET, HatOp, add, fault, flags
 from ...dialects.hhat.typed import is_place, is_whole, ops_in, path_of, reference_behind
 from ...dialects.hhat.types import VOID, Definitions, Kind, type_of
+from ...support.diagnostics import Errors, SourceError
 from .flow import Flow
 from .places import Path, changed_by, consumes, may_overlap, mention_of, name_of, path_to
 
@@ -48,9 +49,13 @@ class _Loan(NamedTuple):
 class _Checker(_Holdings):
     """Beside what `_Holdings` knows, the state has the loans of each `(holder,)`."""
 
-    def __init__(self, function: typed.FunctionOp, others: Mapping[str, typed.FunctionOp]) -> None:
+    def __init__(
+        self, function: typed.FunctionOp, others: Mapping[str, typed.FunctionOp], errors: Errors
+    ) -> None:
         super().__init__(function)
-        self._functions = others
+        self._functions, self._errors = others, errors
+        self._misused: set[SSAValue] = set()
+        """A variable gets one error, since its later ones may follow from that."""
         self._order: dict[Operation, int] = {it: at for at, it in enumerate(ops_in(function.block))}
         self._last_user = {
             path_of(operand)[0]: op
@@ -75,8 +80,12 @@ class _Checker(_Holdings):
             return
         written = list(changed_by(op, self._functions))
         for at, operand in enumerate(op.operands):
-            if is_place(operand):
-                self._access(op, operand, operand in written, at == 0 and consumes(op))
+            if is_place(operand) and (root := path_of(operand)[0]) not in self._misused:
+                try:
+                    self._access(op, operand, operand in written, at == 0 and consumes(op))
+                except SourceError as error:
+                    self._misused.add(root)
+                    self._errors.add(error)
         super().step(op)
         carried = frozenset(it for value in op.operands for it in self._carried(value))
         match op:
@@ -209,8 +218,10 @@ class CheckOwnershipPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         functions = typed.functions_in(op)
-        for function in () if _DROPPED in op.attributes else functions.values():
-            _Checker(function, functions).run()
+        with Errors() as errors:
+            for function in () if _DROPPED in op.attributes else functions.values():
+                with errors.caught():
+                    _Checker(function, functions, errors).run()
 
 
 class _Drops(_Holdings):

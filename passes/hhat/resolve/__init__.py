@@ -4,7 +4,7 @@ Overload resolution, monomorphisation and the expansion of meta-functions share 
 since each needs the others: types pick a meta-function, whose expansion gives further types.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
@@ -15,16 +15,16 @@ from xdsl.passes import ModulePass
 
 from ....dialects.hhat import typed, written
 from ....dialects.hhat.base import fault
+from ....dialects.hhat.limits import MAX_DEPTH, MAX_TYPE_PARTS
 from ....dialects.hhat.typed import ops_in
 from ....dialects.hhat.types import VOID, Type, type_attr, type_of
 from ....dialects.hhat.written import Node
-from .declarations import MARKS, MAX_DEPTH, SETTINGS
+from ....support.diagnostics import SourceError
+from .declarations import MARKS, SETTINGS
 from .files import File, Files, Global
 from .patterns import STATIC_TYPES, Declared, Overload, is_closed, substituted
 from .statements import Statements
 from .values import Bindings, Code, Context, Static
-
-_MAX_TYPE_PARTS = 1000
 
 
 class _Resolver(Statements):
@@ -33,21 +33,30 @@ class _Resolver(Statements):
         self.top = Block()
         self._count = 0
         self._instances: dict[Hashable, typed.FunctionOp] = {}
-        self._unfilled: deque[Callable[[], None]] = deque()
+        self._unfilled: deque[tuple[Callable[[], None], Counter[Node]]] = deque()
 
     def run(self) -> None:
         main = self.here.file
         for file in self.files.values():
             if not file.is_library:
                 self._check_overloads(file)
+        self.errors.stop_if_any()
         for file in self.files.values():
             for meanings in () if file.is_library else file.visible.values():
                 for source, where in meanings.items():
                     is_wanted = file is main or isinstance(where, written.ImportOp)
                     if is_wanted and not source.file.is_library:
-                        self._require(source)
+                        with self.errors.caught():
+                            self._require(source)
         while self._unfilled:
-            self._unfilled.popleft()()
+            fill, self.copies = self._unfilled.popleft()
+            try:
+                fill()
+            except SourceError as error:
+                self.errors.add(error)
+                # The other copies for the same call may only repeat the error.
+                self._unfilled = deque(it for it in self._unfilled if it[1] is not self.copies)
+        self.errors.stop_if_any()
         self._define_types()
 
     def _check_overloads(self, file: File) -> None:
@@ -55,10 +64,11 @@ class _Resolver(Statements):
             seen: list[object] = []
             for source, where in meanings.items() if space in ("call", "modifier") else ():
                 if len(meanings) > 1 and not source.file.is_library:
-                    (overload,) = self.types.overloads_of(source)
-                    if overload.identity() in seen:
-                        raise fault(6, where, f"there is already a `{name}` with these types")
-                    seen.append(overload.identity())
+                    with self.errors.caught():
+                        (overload,) = self.types.overloads_of(source)
+                        if overload.identity() in seen:
+                            raise fault(6, where, f"there is already a `{name}` with these types")
+                        seen.append(overload.identity())
 
     def _require(self, source: Global) -> None:
         """Check a definition, even if nothing uses it."""
@@ -90,13 +100,9 @@ class _Resolver(Statements):
     def function(
         self, name: str, sort: str, takes: Sequence[Type], where: Node, body: Callable[..., Type]
     ) -> typed.FunctionOp:
-        if self.depth >= MAX_DEPTH:
-            raise fault(25, where, f"`{name}` expands more than {MAX_DEPTH} levels deep")
-        op, gives = self._new(name, sort, takes, where), self.gives
-        self.depth += 1
-        with self.inside(op.block):
+        op = self._new(name, sort, takes, where)
+        with self.expanding(name, where), self.inside(op.block):
             op.attributes["gives"] = type_attr(body(*op.block.args))
-        self.gives, self.depth = gives, self.depth - 1
         return op
 
     def _define(
@@ -124,7 +130,7 @@ class _Resolver(Statements):
                 else:
                     self.run_arm(Code(node.parts[3], context), None)
 
-        self._unfilled.append(fill)
+        self._unfilled.append((fill, self.copies if depth > 1 else Counter()))
         return op
 
     def instance(
@@ -152,7 +158,7 @@ class _Resolver(Statements):
         ]
         gives = substituted(overload.gives, bindings)
         size = sum(1 for type in bindings.values() for _ in type.walk())
-        if self.depth >= MAX_DEPTH or size > _MAX_TYPE_PARTS:
+        if self.depth >= MAX_DEPTH or size > MAX_TYPE_PARTS:
             raise fault(25, where, f"`{overload.name}` needs ever more copies of itself")
         for type in (*takes, gives):
             if not is_closed(type):
@@ -224,6 +230,7 @@ class ResolvePass(ModulePass):
         if not (files := Files(op)):
             return
         resolver = _Resolver(files)
-        resolver.run()
+        with resolver.errors:
+            resolver.run()
         op.body.detach_block(op.body.block)
         op.body.add_block(resolver.top)

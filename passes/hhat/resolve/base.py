@@ -1,6 +1,7 @@
 """The resolver's state, and how a loose value becomes what its context wants."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -10,6 +11,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ....dialects.builder import Builder
 from ....dialects.hhat import typed
 from ....dialects.hhat.base import HatOp, add, fault, flags
+from ....dialects.hhat.limits import MAX_COPIES, MAX_DEPTH, MAX_NESTING, TOO_DEEP
 from ....dialects.hhat.typed import is_place, is_whole, path_of, reference_behind
 from ....dialects.hhat.types import (
     MUTABLE,
@@ -21,7 +23,7 @@ from ....dialects.hhat.types import (
     type_of,
 )
 from ....dialects.hhat.written import Node
-from ....support.diagnostics import SourceError
+from ....support.diagnostics import Errors, SourceError
 from .declarations import Declarations
 from .files import Files
 from .patterns import Declared, Overload, is_variable, unify
@@ -81,6 +83,10 @@ class Base(ABC):
         """The type that `::` returns. None where code cannot return."""
         self.depth = 0
         """Of the expansions and copies that have led here."""
+        self.copies = Counter[Node]()
+        """How often each expression has been resolved, for the call from plain code that did."""
+        self.nesting = 0
+        self.errors = Errors()
         self.variables: dict[SSAValue, Variable] = {}
 
     @abstractmethod
@@ -135,14 +141,45 @@ class Base(ABC):
     def inside(self, block: Block, before: Operation | None = None) -> Iterator[None]:
         outside = self.ir.block, self.ir.before
         self.ir.block, self.ir.before = block, before
-        yield
-        self.ir.block, self.ir.before = outside
+        self.nesting += 1
+        try:
+            yield
+        finally:
+            self.ir.block, self.ir.before = outside
+            self.nesting -= 1
 
     @contextmanager
     def within(self, context: Context) -> Iterator[Context]:
         outside, self.here = self.here, context
-        yield context
-        self.here = outside
+        try:
+            yield context
+        finally:
+            self.here = outside
+
+    @contextmanager
+    def expanding(self, name: str, where: Node) -> Iterator[None]:
+        if self.depth >= MAX_DEPTH:
+            raise fault(25, where, f"`{name}` expands more than {MAX_DEPTH} levels deep")
+        outside = self.depth, self.copies, self.gives
+        self.depth, self.copies = self.depth + 1, self.copies if self.depth else Counter()
+        try:
+            yield
+        finally:
+            self.depth, self.copies, self.gives = outside
+
+    @contextmanager
+    def resolving(self, node: Node) -> Iterator[None]:
+        if self.nesting >= MAX_NESTING:
+            raise fault(1, node, TOO_DEEP)
+        if self.depth:
+            self.copies[node] += 1
+            if self.copies[node] > MAX_COPIES:
+                raise fault(25, node, f"one call needs more than {MAX_COPIES} copies of this")
+        self.nesting += 1
+        try:
+            yield
+        finally:
+            self.nesting -= 1
 
     def later(
         self, where: Node, finish: Callable[[Type | None], SSAValue]

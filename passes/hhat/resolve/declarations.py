@@ -1,10 +1,13 @@
 """What written types, declarations and signatures mean."""
 
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 from ....dialects.hhat import written
 from ....dialects.hhat.base import fault
+from ....dialects.hhat.limits import MAX_COPIES, MAX_DEPTH, MAX_MEMBERS, MAX_TYPE_PARTS
 from ....dialects.hhat.types import (
     MUTABLE,
     POINTER,
@@ -43,7 +46,6 @@ from .patterns import (
 )
 from .values import Bindings, Context, TypeName
 
-MAX_DEPTH = 64
 MARKS = ("mut", "static", "&", "unsafe", "*", "...", "pub", "pvt", "lazy", "strict")
 SETTINGS = ("shots", "seed", "device", "passes")
 _CLASHES = (("mut", "static"), ("pub", "pvt"), ("lazy", "strict"), ("&", "*"), ("&", "..."))
@@ -86,6 +88,8 @@ class Declarations(Definitions):
         self.files = files
         self._sources: dict[str, Global] = {}
         self._names: dict[Global, str] = {}
+        self._copies = Counter[Global]()
+        self._sizes: dict[Type, int] = {}
         self._patterns: dict[Global, Definition] = {}
         self._overloads: dict[Global, list[Overload]] = {}
         for file in sorted(files.values(), key=lambda it: not it.is_library):
@@ -269,8 +273,13 @@ class Declarations(Definitions):
     def find(self, type: Type) -> Definition | None:
         if type in self or (source := self.source_of(type)) is None:
             return self.get(type)
-        if _depth(type) > MAX_DEPTH:
-            raise fault(29, source.node, f"`{source.node.text}` holds ever larger copies of itself")
+        node = source.node
+        if any(islice(type.walk(), MAX_TYPE_PARTS, None)) or _depth(type) > MAX_DEPTH:
+            raise fault(29, node, f"`{node.text}` holds ever larger copies of itself")
+        if self._copies[source] == MAX_COPIES:
+            raise fault(
+                29, node, f"the program needs more than {MAX_COPIES} copies of `{node.text}`"
+            )
         names = [it.name for it in self.generic_form(source).arguments]
         bindings = dict(zip(names, type.arguments, strict=True))
         pattern = self.pattern_of(source)
@@ -279,8 +288,23 @@ class Declarations(Definitions):
             for it in pattern.variants
         )
         definition = self[type] = Definition(pattern.form, tuple(variants))
-        self._require_finite(type, type, source.node, set())
+        self._copies[source] += 1
+        try:
+            self._require_finite(type, type, node, set())
+            if self._size(type) > MAX_MEMBERS:
+                message = f"`{type}` has more than {MAX_MEMBERS} members, with those of its members"
+                raise fault(29, node, message, "hold some in a `box` or an array")
+        except SourceError:
+            del self[type]
+            self._copies[source] -= 1
+            raise
         return definition
+
+    def _size(self, type: Type) -> int:
+        if type not in self._sizes and (definition := self.get(type)):
+            members = (it for variant in definition.variants for it in variant.members.values())
+            self._sizes[type] = sum(map(self._size, members)) or 1
+        return self._sizes.get(type, 1)
 
     def _require_finite(self, whole: Type, part: Type, where: Node, seen: set[Type]) -> None:
         definition = self.find(part)

@@ -12,7 +12,7 @@ from ....dialects.hhat.base import fault
 from ....dialects.hhat.types import VOID, Type, array_of
 from ....dialects.hhat.written import Node, unmodified
 from . import core
-from .declarations import MAX_DEPTH, unknown
+from .declarations import unknown
 from .meta import BuiltInMeta
 from .overloads import Call, Match
 from .patterns import EXPRESSION, IR, OPTION, STATIC_TYPES, Overload, substituted
@@ -216,8 +216,6 @@ class Dispatch(BuiltInMeta, ABC):
         overload, where = match.overload, call.where
         assert overload.source is not None
         node, file = overload.source
-        if self.depth >= MAX_DEPTH:
-            raise fault(25, where, f"`{call.name}` expands more than {MAX_DEPTH} levels deep")
         operands, statics = self.arguments(match, call)
         also = (self.here.file, *self.here.also) if overload.is_generic else ()
         context = Context(file, match.bindings, also=tuple(dict.fromkeys(also)), in_metafn=True)
@@ -227,9 +225,8 @@ class Dispatch(BuiltInMeta, ABC):
             for it in passed if target.is_used else ():
                 it.target = target
             self.bind_parameters(overload, operands, statics)
-            self.depth += 1
-            self.run_arm(Code(node.parts[3], context), None)
-            self.depth -= 1
+            with self.expanding(call.name, where):
+                self.run_arm(Code(node.parts[3], context), None)
         return self.result_of(op, target) if target.is_used else op.result
 
     def bind_parameters(

@@ -50,6 +50,10 @@ class Expressions(Dispatch, ABC):
     def modify(self, variable: Variable, modifiers: Sequence[Node]) -> None: ...
 
     def expression(self, node: Node, is_used: bool = True) -> Loose:
+        with self.resolving(node):
+            return self._expression(node, is_used)
+
+    def _expression(self, node: Node, is_used: bool) -> Loose:
         parts = node.parts
         match node:
             case written.NameOp():

@@ -10,6 +10,7 @@ from xdsl.rewriter import Rewriter
 
 from ....dialects.hhat import typed, written
 from ....dialects.hhat.base import fault
+from ....dialects.hhat.limits import MAX_NESTING, TOO_DEEP
 from ....dialects.hhat.types import (
     BOOL,
     LABEL,
@@ -23,6 +24,7 @@ from ....dialects.hhat.types import (
     type_of,
 )
 from ....dialects.hhat.written import Node, unmodified
+from ....support.diagnostics import SourceError
 from . import core
 from .base import describe
 from .casts import Casts
@@ -51,6 +53,16 @@ def _is_word(code: Code, word: str) -> bool:
     return is_plain and node.text == word
 
 
+def _mentions(root: Node, names: set[str]) -> bool:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, written.NameOp) and node.text in names:
+            return True
+        pending += node.items if isinstance(node, written.BlockOp) else node.parts
+    return False
+
+
 class BuiltInMeta(Casts, ABC):
     def evaluate(self, code: Code, is_used: bool = True) -> Loose:
         with self.within(code.context):
@@ -69,12 +81,30 @@ class BuiltInMeta(Casts, ABC):
         with self.within(arm.context.inner()) as context:
             context.target = target or context.target
             if isinstance(node, written.BlockOp):
-                for item in node.items:
-                    self.statement(item)
+                self._run_items(node.items)
             elif target is None or isinstance(node, written.YieldOp):
                 self.statement(node)
             else:
                 self.give(node, node)
+
+    def _run_items(self, items: Sequence[Node]) -> None:
+        """In plain code an error ends only its item, and those that need what that declares."""
+        missing, failure = set[str](), None
+        for item in items:
+            if not (missing and _mentions(item, missing)):
+                try:
+                    self.statement(item)
+                    continue
+                except SourceError as error:
+                    if self.depth:
+                        raise
+                    self.errors.add(failure := error)
+            first = item.parts[0] if isinstance(item, written.SetOp) else item
+            if isinstance(first, written.PairOp):
+                missing.add(unmodified(first.parts[0])[0].text)
+        if failure and self.here.target:
+            # The value that is awaited may be lacking.
+            raise failure
 
     def give(self, node: Node, where: Node) -> None:
         """`::node`"""
@@ -143,6 +173,8 @@ class BuiltInMeta(Casts, ABC):
         test_of: Callable[[Code], SSAValue | None],
     ) -> None:
         """Each option's test is tried if those before have failed. `None` stands for success."""
+        if len(options) > MAX_NESTING:
+            raise fault(1, options[MAX_NESTING].test.node, TOO_DEEP)
         with ExitStack() as nesting:
             for option in options:
                 test, where = test_of(option.test), option.test.node

@@ -156,10 +156,12 @@ class Statements(Expressions, ABC):
     ) -> None:
         op = self.emit(typed.RecordOp, target, [variable.storage], blocks=[Block()])
         gives, self.gives = self.gives, None
-        with self.inside(op.block), self.within(self.here.inner()) as context:
-            context.target = context.loop = None
-            self._store(variable, target, value, fields)
-        self.gives = gives
+        try:
+            with self.inside(op.block), self.within(self.here.inner()) as context:
+                context.target = context.loop = None
+                self._store(variable, target, value, fields)
+        finally:
+            self.gives = gives
 
     def _store(
         self, variable: Variable, target: Node, value: Node, fields: Sequence[Node] | None
