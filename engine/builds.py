@@ -172,7 +172,8 @@ def _whole_program(
 ) -> LlvmModule:
     """With its own copy of the library, which calls the program's functions as they are `renamed`,
     and some of whose own are `offered` by other names."""
-    folder = None if target == targets.WASI else os.getcwd()
+    # The true folder would make the bytes depend on where they were built.
+    folder = None if target == targets.WASI else os.curdir
     code, undefined = to_llvm(module, cpu, True, folder, target.triple, flat_recursion)
     for old, new in renamed.items():
         code.rename(old, new)

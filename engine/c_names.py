@@ -1,5 +1,6 @@
 """Decides which functions C gets, in which forms, and by which names."""
 
+import ctypes
 from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -10,13 +11,21 @@ from ..dialects.host import ExportOp
 from ..frontends.language import ENTRY_POINT, Language
 from ..lowering.c_forms import CForms
 from ..support.diagnostics import NewelError
-from .c_types import c_name
+from .c_types import c_name, is_reserved
 from .exports import export_name, exports_of, without_slot_form
 from .units import Origin
+
+_C_LIBRARY = "libm.so.6"
+"""A search in it goes on in libc."""
 
 
 def is_named_for_c(export: ExportOp) -> bool:
     return export.c_name is not None or export.typed_name is not None
+
+
+def _is_taken(symbol: str) -> bool:
+    """A function with a name of the C library's would get the calls that are meant for that."""
+    return symbol == "main" or is_reserved(symbol) or hasattr(ctypes.CDLL(_C_LIBRARY), symbol)
 
 
 def name_for_c(
@@ -40,6 +49,9 @@ def name_for_c(
             export.c_name, over_slots["main"] = claim("main", name), name
             continue
         symbol = stated.get(export) or language.c_prefix + c_name(name)
+        if export in stated and _is_taken(symbol):
+            raise error_at(export, f"C or its library has a use of its own for `{symbol}`")
+        symbol += "_" * _is_taken(symbol)
         forms = CForms(export, functions[callee_name(export) or ""].function_type)
         obstacle = forms.obstacle()
         if name not in slotless:

@@ -16,37 +16,52 @@ _RESERVED = """
     private protected public register reinterpret_cast requires restrict return short signed sizeof
     static static_assert static_cast stderr stdin stdout struct switch template this thread_local
     throw true try typedef typeid typename typeof union unix unsigned using virtual void volatile
-    while xor xor_eq int64_t size_t EOF I NULL
-"""
+    while xor xor_eq EOF I NULL co_await co_return co_yield imaginary noreturn typeof_unqual
+    newel_outcome newel_text NEWEL_OUTCOME NEWEL_OK NEWEL_TRAPPED NEWEL_DEOPTED NEWEL_REFUSED
+""".split()  # noqa: SIM905
+_STANDARD = re.compile(
+    r"(u?int(_fast|_least)?\d+|u?int(max|ptr)|w?char\d*|size|ptrdiff|nullptr|max_align)_t"
+    r"|(U?INT\w*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH)|NEWEL_[0-9A-F]{8}"
+)
+"""The types and macros of the headers that ours includes, and our guards."""
 
 
 def c_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", "_", name)
 
 
+def is_reserved(name: str) -> bool:
+    return name in _RESERVED or bool(_STANDARD.fullmatch(name))
+
+
 class _Names:
     """Of one scope. One that C, C++ or another name has taken gets a `_` after it."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = {*_RESERVED.split(), *taken}
+        self.taken = set(taken)
 
     def new(self, wanted: str) -> str:
-        name = f"_{wanted}" if wanted[:1].isdigit() else c_name(wanted)
-        while name in self._taken:
+        name = c_name(f"_{wanted}" if wanted[:1].isdigit() or not wanted else wanted)
+        # Any name that begins like this may be a compiler's, whatever follows it.
+        name = f"v{name}" if re.match("_[A-Z_]", name) else name
+        while name in self.taken or is_reserved(name):
             name += "_"
-        self._taken.add(name)
+        self.taken.add(name)
         return name
 
 
 class CTypes:
     def __init__(self, prefix: str, functions: Iterable[str]) -> None:
         self._prefix = prefix
-        self._globals = _Names([*functions, "newel_outcome", "newel_text"])
+        self._globals = _Names(functions)
         self._known: dict[Shape, str] = {}
         self.declarations: list[str] = []
 
     def prototype(self, symbol: str, forms: CForms) -> str:
-        names, parts = _Names(["result", "outcome"]), list[str]()
+        passed = [forms.unwrapped(it) for it in forms.parameters.values()]
+        passed = [forms.item(it) if forms.kind(it) == "list" else it for it in passed]
+        names, parts = self._scope([*passed, forms.result], forms), list[str]()
+        names.taken |= {"result", "outcome"}
         for name, shape in forms.parameters.items():
             shape, name = forms.unwrapped(shape), names.new(name)
             if (kind := forms.kind(shape)) in ("text", "list"):
@@ -59,6 +74,10 @@ class CTypes:
         if forms.extent(forms.result).size:
             parts.append(f"{self._type(forms.result, forms)} *result")
         return f"int {symbol}({', '.join([*parts, 'newel_outcome *outcome'])});\n"
+
+    def _scope(self, shapes: Iterable[Shape], forms: CForms) -> _Names:
+        """For names beside these types, which they must not hide."""
+        return _Names([self._type(it, forms) for it in shapes])
 
     def _type(self, shape: Shape, forms: CForms) -> str:
         shape = forms.unwrapped(shape)
@@ -104,7 +123,7 @@ class CTypes:
                 return self._wanted_name(shape, forms).removeprefix(self._prefix)
 
     def _fields(self, names: Iterable[str], shapes: Sequence[Shape], forms: CForms) -> list[str]:
-        scope = _Names()
+        scope = self._scope(shapes, forms)
         return [
             f"{self._type(shape, forms)} {scope.new(name)};"
             for name, shape in zip(names, shapes, strict=True)
@@ -121,7 +140,8 @@ class CTypes:
             return self._fields(variants[0]["fields"], variants[0]["parts"], forms)
         if kind == "option":
             return ["bool is_some;", *self._fields(["value"], variants[1]["parts"], forms)]
-        scope, cases = _Names(), list[str]()
+        scope = self._scope([part for it in variants for part in it["parts"]], forms)
+        cases: list[str] = []
         for variant in (it for it in variants if forms.extent(it["parts"]).size):
             name, parts = scope.new(variant["name"]), variant["parts"]
             if variant["fields"] == POSITIONAL:

@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp
 
 from ..dialects import heap
 from ..dialects.attributes import callee_name, error_at, text_of
-from ..dialects.functions import TOTAL, functions_of
+from ..dialects.functions import PRIVATE, TOTAL, functions_of
 from ..dialects.host import ExportOp
 from ..dialects.shapes import shape_of
 from ..frontends.language import ENTRY_POINT
@@ -31,7 +31,9 @@ def exports_of(module: ModuleOp, helpers: bool = False) -> list[ExportOp]:
 
 
 def keep_exports(module: ModuleOp, wanted: Callable[[ExportOp], bool]) -> None:
-    """Their helpers stay too."""
+    """Their helpers stay too. Nothing else is a way in, so no function's name reaches a linker."""
+    for function in functions_of(module).values():
+        function.sym_visibility = PRIVATE
     kept = set(filter(wanted, exports_of(module)))
     helpers = {name for export in kept for name in export.helpers()}
     for export in exports_of(module, helpers=True):

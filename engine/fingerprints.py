@@ -1,13 +1,16 @@
 """Digests of the code that compiles a program, for the keys of the cache."""
 
 import os
+import re
 import sys
 import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, ParamSpec
 
+from ..support import IMPORTED_AT
 from .cache import cached, digest
 
 LANGUAGES = "newel.languages"
@@ -18,7 +21,15 @@ _FOLDERS = (
     *("interpreter", "dialects", "runtime", "support"),
 )
 _LIBRARIES = ("xdsl-", "llvmlite-", "lark-", "z3_solver-", "regex-")
+_COUNTED = ("newel", "xdsl")
+"""The packages that `of_newel` stands for."""
 _SETTLING_TIME = 3 * 10**9
+_THIS_PROCESS = os.urandom(16)
+_IMPORT = rb"(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([^#;\n]+))"
+
+_P = ParamSpec("_P")
+_Stamp = tuple[int, int, int, str]
+"""A file's times of change and of modification, its size and its path."""
 
 
 def _read(path: str) -> bytes:
@@ -47,7 +58,26 @@ def of_file(path: str) -> bytes | None:
         return digest(_read(path))
 
 
-@cache
+def _for_a_second(work: Callable[_P, bytes]) -> Callable[_P, bytes]:
+    """As `cache`, but a process that goes on for long looks again."""
+    known: dict[object, tuple[float, bytes]] = {}
+
+    @wraps(work)
+    def recent(*given: _P.args, **named: _P.kwargs) -> bytes:
+        if given not in known or known[given][0] < time.monotonic() - 1:
+            known[given] = time.monotonic(), work(*given, **named)
+        return known[given][1]
+
+    return recent
+
+
+def _salt(stamps: Sequence[_Stamp]) -> bytes:
+    """What old code makes must not be kept as the work of the new files, nor the reverse."""
+    now = time.time_ns()
+    return _THIS_PROCESS if any(IMPORTED_AT < it[0] <= now for it in stamps) else b""
+
+
+@_for_a_second
 def of_newel() -> bytes:
     """Newel's own files, the versions of its libraries, and which plug-ins are installed."""
     root = os.path.dirname(os.path.dirname(__file__))
@@ -61,24 +91,24 @@ def _of_folders(folders: list[str]) -> bytes:
     def read() -> bytes:
         return digest(b"\0".join(part for folder in folders for part in _content(folder)))
 
-    stamps = [stamp for folder in folders for stamp in _stamps(folder)]
+    stamps = [stamp for folder in folders for stamp in _stamps(folder, True)]
     # A file that has only just changed can change again within one tick of its clock.
     is_settled = max(it[0] for it in stamps) < time.time_ns() - _SETTLING_TIME
-    return cached(("files", stamps), read) if is_settled else read()
+    return (cached(("files", stamps), read) if is_settled else read()) + _salt(stamps)
 
 
-def _stamps(folder: str) -> list[tuple[int, int, int, str]]:
-    found: list[tuple[int, int, int, str]] = []
-    for entry in _entries(folder):
+def _stamps(path: str, is_folder: bool) -> list[_Stamp]:
+    if not is_folder:
+        status = os.stat(path)
+        return [(status.st_ctime_ns, status.st_mtime_ns, status.st_size, path)]
+    found: list[_Stamp] = []
+    for entry in _entries(path):
         with suppress(OSError):
-            if entry.is_dir():
-                found += _stamps(entry.path)
-            else:
-                status = entry.stat()
-                found.append((status.st_ctime_ns, status.st_mtime_ns, status.st_size, entry.path))
+            found += _stamps(entry.path, entry.is_dir())
     return found
 
 
+@cache
 def _installed() -> list[bytes]:
     # `importlib.metadata` would say this too, but takes a third of a cached run to import.
     found: dict[bytes, None] = {}
@@ -137,21 +167,42 @@ def entry_points_of(group: str) -> dict[str, str]:
     return {it.name: it.where for it in reversed(claims_in(group))}
 
 
-@cache
 def of_additions() -> list[bytes]:
     """The plug-ins that are no languages, any of which may have a part in any program."""
     if loaded_claims:
         # Nothing says what else such a file reads, so nothing that it has made is used again.
-        return [os.urandom(16)]
+        return [_THIS_PROCESS]
     return [of_plugin(it.where.partition(":")[0]) for it in claims_in(PLUGINS)]
 
 
-@cache
 def of_plugin(module: str) -> bytes:
-    """Every file of the top-level package that holds a module, unless that is Newel or xDSL."""
+    """The top-level package that holds a module, unless that is Newel or xDSL, and its imports."""
     package = module.partition(".")[0]
-    spec = None if package in ("newel", "xdsl") else find_spec(package)
-    if spec is None:
-        return b""
-    paths = spec.submodule_search_locations or [spec.origin or ""]
-    return digest(b"\0".join(part for path in paths for part in _content(path)))
+    return b"" if package in _COUNTED else _of_package(package)
+
+
+@_for_a_second
+def _of_package(package: str) -> bytes:
+    packages, parts, stamps = [package], list[bytes](), list[_Stamp]()
+    for name in packages:
+        with suppress(OSError, ValueError):
+            spec = find_spec(name)
+            file = [spec.origin] if spec and spec.origin and spec.has_location else []
+            for path in (spec and spec.submodule_search_locations) or file:
+                if name != package and "-packages/" in path:
+                    # Nobody edits a library there, and an installer writes all of it anew.
+                    own = _stamps(file[0] if file else path, False)
+                    parts.append(ascii(own).encode())
+                else:
+                    own = _stamps(path, os.path.isdir(path))
+                    parts += _content(path)
+                    imported = {it for stamp in own for it in _imports_of(stamp[3])}
+                    packages += sorted(imported - {*packages, *_COUNTED, *sys.stdlib_module_names})
+                stamps += own
+    return digest(b"\0".join(parts)) + _salt(stamps)
+
+
+def _imports_of(file: str) -> Iterator[str]:
+    """By its lines, since to parse a package would take longer than a cached run."""
+    for origin, listed in re.findall(_IMPORT, _read(file)) if file.endswith(".py") else ():
+        yield from map(bytes.decode, re.findall(rb"(?:^|,)\s*(\w+)", origin or listed))

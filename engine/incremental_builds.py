@@ -20,16 +20,18 @@ from .pieces import Piece, compile_piece
 from .stages import stage
 from .units import Cpu
 
-_SITE = (
-    r'\[(?P<size>\d+) x i8\] c"(?P<status>\\\\|\\..|.)'
-    r"(?P<place>piece\.[0-9a-f]{40}\.\d+:(?P<line>\d+):1)"
-)
-"""The start of a trap's site, as LLVM writes it."""
+
+def _site_in(piece: str) -> str:
+    """The start of a trap's site, as LLVM writes it. No text of a piece can hold its own name."""
+    return (
+        r'\[(?P<size>\d+) x i8\] c"(?P<status>\\\\|\\..|.)'
+        rf"(?P<place>{re.escape(piece)}\.\d+:(?P<line>\d+):1)"
+    )
 
 
 def objects_in_pieces(module: ModuleOp, cpu: Cpu) -> list[bytes] | None:
     """With the run-time library among them."""
-    folder, machine = os.getcwd(), machine_code.describe(cpu)
+    folder, machine = os.curdir, machine_code.describe(cpu)
 
     def as_text(piece: ModuleOp) -> tuple[bytes, list[str]]:
         code, needs = optimised_code(piece, cpu, folder)
@@ -74,9 +76,11 @@ def _object_of(placed: Placed, cpu: Cpu) -> tuple[bytes, list[str], list[str]]:
 
     def node(match: re.Match[str]) -> str:
         field = r"\b(?P<field>line|scopeLine): (?P<line>[1-9]\d*)(?P<column>, column: 1)?"
-        return re.sub(field, position, match[0])
+        return re.sub(
+            f'"[^"]*"|{field}', lambda it: position(it) if it["line"] else it[0], match[0]
+        )
 
-    site = rf"(?m)^(?P<symbol>@\S+) = [a-z_ ]*constant (?P<value>{_SITE}.*)"
+    site = rf"(?m)^(?P<symbol>@\S+) = [a-z_ ]*constant (?P<value>{_site_in(name)}.*)"
     text = re.sub(site, declaration, piece.code.decode())
     text = re.sub(r'c"[^"]*"|@[-\w$.]+|@"[^"]*"', lambda it: renamed.get(it[0], it[0]), text)
     text = re.sub(r"(?m)^!\d+ = (distinct )?!DI(Location|Subprogram)\(.*", node, text)
@@ -91,7 +95,7 @@ def _with_true_place(site: str, placed: Placed) -> str:
         size = int(match["size"]) + len(true) - len(match["place"])
         return f'[{size} x i8] c"{match["status"]}' + "".join(f"\\{it:02X}" for it in true)
 
-    return re.sub(_SITE, start, site, count=1)
+    return re.sub(_site_in(placed.name), start, site, count=1)
 
 
 def _library_with(symbols: list[str], cpu: Cpu) -> bytes:

@@ -1,6 +1,7 @@
 """Calls into a program in one tier, and sees each call through to its value or its trap."""
 
 import ctypes
+import os
 import signal
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -114,7 +115,9 @@ class Runner:
         if module is None:
             compiler = fingerprints.of_newel(), machine_code.describe("native")
             compiler += (fingerprints.of_additions(),)
-            key = name, language, digest(data), options, request[1:], compiler
+            # Where a file lies can decide what it means, such as whether it is part of a project.
+            home = os.path.exists(name) and os.path.abspath(name)
+            key = name, home, language, digest(data), options, request[1:], compiler
             key += (warmer.after,) if warmer else ()
             unit = Unit.from_data(cached(key, make, _is_current, "programs"))
         else:

@@ -159,6 +159,14 @@ def pthread_attr_destroy(attributes: Ptr[int]) -> I32:
     return 0
 
 
+def pthread_mutex_lock(mutex: Ptr[int]) -> I32:
+    return 0
+
+
+def pthread_mutex_unlock(mutex: Ptr[int]) -> I32:
+    return 0
+
+
 def sem_init(semaphore: Ptr[int], is_shared: I32, value: I32) -> I32:
     return 0
 

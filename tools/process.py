@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import NoReturn
 
 from ..engine.files import guarding_inputs
 from ..support.diagnostics import NewelError
+from .start import end_by_signals
 
 
 def report(message: object) -> None:
@@ -19,10 +19,7 @@ def report(message: object) -> None:
 
 
 def run_command(command: Callable[[], int]) -> NoReturn:
-    # Native code never returns to Python's handlers, so Ctrl-C and a closed pipe end the process.
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    end_by_signals()
     # A closed stream gets a read-only descriptor, so that no other file gets its number.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:

@@ -1,5 +1,6 @@
 """The installed commands. They look at the platform before they import what may fail on another."""
 
+import signal
 import sys
 from importlib import import_module
 
@@ -15,9 +16,17 @@ def newel_opt() -> None:
     _start(".opt")
 
 
+def end_by_signals() -> None:
+    """Ctrl-C and a closed pipe then end the process, in native code too, and with no traceback."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
 def _start(module: str) -> None:
     try:
         require_supported_platform()
     except NewelError as error:
         sys.exit(str(error))
+    end_by_signals()
     import_module(module, __package__).main()

@@ -7,20 +7,22 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from io import BufferedReader
 from pathlib import Path
 from threading import Thread
 from typing import IO, Any, cast
 
 from ...support.diagnostics import NewelError, UsageError
-from ..cache import note_growth
 from .crates import Crate
 from .manifest import MANIFEST
 from .remap import Remapper, as_given
+from .workspaces import building_in
 
 _STDOUT, _STDERR = 1, 2
 _CHUNK = 1 << 16
+_CLOSED_PIPE = b"\nfailed printing to stdout: Broken pipe"
+"""Rust ignores the signal, and panics with this instead."""
 _INSTALL = "install Rust with rustup; `newel build --emit rust` translates without it"
 
 
@@ -28,6 +30,7 @@ class Cargo:
     def __init__(self, crate: Crate, options: Sequence[str], report: Callable[[str], None]) -> None:
         self._crate, self._options, self._report = crate, options, report
         self._remapper = Remapper(crate.generated, os.path.abspath(crate.folder))
+        self._has_lost_reader = False
         self.executables: dict[str, Path] = {}
         """Those that the last command built, by name."""
 
@@ -46,13 +49,14 @@ class Cargo:
         words += ["--quiet"] * (not is_test and not (crate.is_project and sys.stderr.isatty()))
         words += [*self._options, *["--"] * bool(arguments), *arguments]
         stderr = subprocess.PIPE if is_test else None
-        with self._running(words, cwd=crate.home, stdout=subprocess.PIPE, stderr=stderr) as process:
+        with (
+            nullcontext() if crate.is_project else building_in(crate.folder),
+            self._running(words, cwd=crate.home, stdout=subprocess.PIPE, stderr=stderr) as process,
+        ):
             assert process.stdout is not None
             self._read_messages(process.stdout, manifest)
             self._relay(process.stdout, _STDOUT)
         crate.bring_back_lock()
-        if not crate.is_project:
-            note_growth(str(crate.folder))
         return int(process.returncode != 0)
 
     def _read_messages(self, stream: IO[bytes], manifest: str) -> None:
@@ -90,6 +94,8 @@ class Cargo:
         """Run the program in the caller's folder, and give its status as a shell would."""
         with self._running([str(self.executable()), *arguments], stderr=subprocess.PIPE) as process:
             pass
+        if self._has_lost_reader:
+            return 128 + signal.SIGPIPE
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
     @contextmanager
@@ -113,10 +119,13 @@ class Cargo:
         """Pass output on as it comes. Only the line of a panic is awaited whole."""
         pending = b""
         while stream and (chunk := cast(BufferedReader, stream).read1(_CHUNK)):
+            self._has_lost_reader |= _CLOSED_PIPE in pending + chunk
+            if self._has_lost_reader:
+                continue
             lines, newline, rest = (pending + chunk).rpartition(b"\n")
             pending = rest if rest.startswith(b"thread '") and len(rest) < _CHUNK else b""
             _write(descriptor, self._remapper.panics(lines + newline + rest[len(pending) :]))
-        _write(descriptor, pending)
+        _write(descriptor, b"" if self._has_lost_reader else pending)
 
 
 def _is_program(artifact: Any) -> bool:

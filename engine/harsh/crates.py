@@ -1,14 +1,14 @@
 """A Harsh program as a Rust crate on disk, and a Rust crate as a Harsh project."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...support.diagnostics import NewelError, UsageError
-from .. import cache
 from ..units import Origin
-from . import manifest
+from . import manifest, workspaces
 from .generated import require_free, synchronise, write_if_changed
 from .manifest import MANIFEST
 from .programs import EXPORT, WORK, files_around, project_files, project_of
@@ -18,6 +18,8 @@ from .translations import Translator, on_all_cores
 LOCK = "Cargo.lock"
 
 _IGNORE_ALL = b"*\n"
+_NOT_A_PATH = ("-", "@", "target/")
+"""To rustc these begin an option or a file of options, and the last is cargo's own."""
 
 
 class Crate(NamedTuple):
@@ -57,19 +59,28 @@ def translate_file(path: Path, has_banner: bool) -> Generated:
     )
 
 
-def export(path: Path, folder: Path | None = None) -> Crate:
-    """Bring the Rust of a program up to date: in `folder`, a project's `export`, or the cache."""
-    translator, root = Translator(), project_of(path)
+@contextmanager
+def exported(path: Path, folder: Path | None = None) -> Iterator[Crate]:
+    """The Rust, up to date: a project's in `folder` or `export`, a file's in a workspace."""
     if not path.is_dir():
         Origin.of_file(path)
+    if root := project_of(path):
+        yield _export(path, root, folder or root / EXPORT, is_in_project=not folder)
+    else:
+        with workspaces.workspace_of(path) as workspace:
+            yield _export(path, None, workspace, is_in_project=False)
+
+
+def _export(path: Path, root: Path | None, target: Path, is_in_project: bool) -> Crate:
+    translator = Translator()
     if root:
-        home, files = root, project_files(root, folder)
-        target = folder or root / EXPORT
+        home, files = root, project_files(root, target)
     else:
         files = [it for it in files_around(path, translator) if it.is_file()]
         home = Path(os.path.commonpath([os.path.abspath(it.parent) for it in files]))
-        target = folder or Path(cache.workspace(os.fsencode(path.resolve())))
     names = {str(it): os.path.relpath(it, home) for it in files}
+    if not root and names[str(path)].startswith(_NOT_A_PATH):
+        names = {file: f"src/{name}" for file, name in names.items()}
     sources = _sources(files)
     harsh = [it for it in sources if it.language == "hrs"]
     results = translator.together(sources, harsh)
@@ -84,10 +95,13 @@ def export(path: Path, folder: Path | None = None) -> Crate:
         manifest_data, content = manifest.for_one_file(main, results[str(path)].has_main)
     wanted = {name: Path(file).read_bytes() for file, name in names.items()}
     wanted |= {name: it.data for name, it in generated.items()} | {MANIFEST: manifest_data}
-    if root and not folder:
+    if is_in_project:
         wanted[".gitignore"] = _IGNORE_ALL
-    synchronise(target, wanted, shared=(LOCK,) if root else ())
-    if root and not folder:
+    if root:
+        synchronise(target, wanted, shared=(LOCK,))
+    else:
+        workspaces.fill(target, wanted)
+    if root and is_in_project:
         synchronise(root / WORK, {".gitignore": _IGNORE_ALL, **_maps(generated)})
     return Crate(target, home, root is not None, content, generated, len(translator.fresh))
 

@@ -1,15 +1,16 @@
 """Generated files, and how each is told from a file of the user's, which is never replaced."""
 
+import fcntl
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...support.diagnostics import NewelError
 from ..cache import cached, digest, look_up
-from ..files import is_device, write_atomically, write_output
+from ..files import PARTIAL, is_device, write_atomically, write_output
 
 LEDGER = ".newel-files.json"
 """In a generated folder, the checksum of each file as it was written."""
@@ -70,15 +71,32 @@ def write_if_changed(path: Path, data: bytes) -> None:
         write_atomically(os.fspath(path), data)
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Processes take turns in it. The lock ends with its holder, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def synchronise(folder: Path, files: Mapping[str, bytes], shared: tuple[str, ...] = ()) -> None:
     """Make a generated folder hold these files, and none that it held only before.
 
     Other programs write the `shared` ones too.
     """
+    with locked(folder):
+        _synchronise(folder, files, shared)
+
+
+def _synchronise(folder: Path, files: Mapping[str, bytes], shared: tuple[str, ...]) -> None:
     ledger: dict[str, list[str]] = {}
     with suppress(FileNotFoundError, ValueError):
         ledger = json.loads((folder / LEDGER).read_bytes())
-    if not ledger and folder.exists() and any(it.name != LEDGER for it in folder.iterdir()):
+    if not ledger and any(it.name != LEDGER and it.suffix != PARTIAL for it in folder.iterdir()):
         raise NewelError(f"{folder} holds files that Newel did not generate; move them away")
 
     def is_ours(name: str, data: bytes) -> bool:

@@ -71,6 +71,8 @@ def _with_paths(value: Any) -> Iterator[Any]:
 
 def for_one_file(name: str, is_program: bool) -> tuple[bytes, dict[str, Any]]:
     """A manifest for a file that belongs to no project."""
+    if name.encode(errors="replace") != os.fsencode(name):
+        raise NewelError(f"cargo takes only names in UTF-8, which {os.fsencode(name)!r} is not")
     crate = re.sub(r"[^a-z0-9]+", "_", Path(name).stem.lower()).strip("_")
     crate = crate if crate[:1].isalpha() and crate not in _NOT_A_NAME else f"main_{crate}"
     target = {"name": crate, "path": name}

@@ -12,9 +12,9 @@ from .source_map import Generated
 Message = dict[str, Any]
 
 _SUMMARY = re.compile(r"aborting due to|\d+ warnings? emitted")
-_POSITION = r"(?P<file>[^\n@`]+?\.rs):(?P<line>\d+):(?P<column>\d+)"
-_PANIC = re.compile(rf"(?<=panicked at ){_POSITION}")
-_CLOSURE = re.compile(rf"(?<=@){_POSITION}(?:: \d+:\d+)?")
+_POSITION = r"(?P<file>%s+?\.rs):(?P<line>\d+):(?P<column>\d+)"
+_PANIC = re.compile("(?<=panicked at )" + _POSITION % ".")
+_CLOSURE = re.compile("(?<=@)" + _POSITION % r"[^\n@`]" + r"(?:: \d+:\d+)?")
 
 
 def as_given(message: Message) -> str:

@@ -33,7 +33,8 @@ def quoted(text: str | bytes) -> str:
 
 @cache
 def global_name(name: str) -> str:
-    return f"@{quoted(name)}"
+    # No symbol can hold a zero byte.
+    return "@" + quoted(name.replace("\0", "\N{SYMBOL FOR NULL}"))
 
 
 def type_text(type: Attribute) -> str:

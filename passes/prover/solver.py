@@ -18,6 +18,8 @@ class Solver:
     def __init__(self) -> None:
         import z3
 
+        # Else z3 takes Ctrl-C for itself, and answers "unknown".
+        z3.set_param("ctrl_c", False)
         self._evaluate = z3.Z3_eval_smtlib2_string
         self._context: Any = z3.Context()
         self._pending = [

@@ -2,8 +2,9 @@
 
 from typing import Annotated, cast
 
+from .. import libc
 from ..files import read
-from ..subset import U8, WORD, Inline, Ptr, Struct, data, static, view
+from ..subset import U8, WORD, Inline, Ptr, Struct, data, outlined, static, view
 from ..utf8 import write_repaired
 
 ROOM = 4096
@@ -11,14 +12,24 @@ ROOM = 4096
 
 
 class _Input(Struct):
+    mutex: Annotated[Ptr[int], Inline(8)]
+    """Calls on several threads share the input."""
     start: int
     end: int
     words: Annotated[Ptr[int], Inline(ROOM // WORD)]
 
 
+@outlined
 def read_to_newline(out: Ptr[U8]) -> int:
     """Up to the end of a line, of the input or of the room."""
     input = static(_Input)
+    libc.pthread_mutex_lock(input.mutex)
+    size = _take_line(input, out)
+    libc.pthread_mutex_unlock(input.mutex)
+    return size
+
+
+def _take_line(input: _Input, out: Ptr[U8]) -> int:
     held = cast(Ptr[U8], input.words)
     for size in range(ROOM):
         if input.start == input.end:

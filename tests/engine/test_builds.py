@@ -101,7 +101,7 @@ def test_assembly_assembles(tmp_path, monkeypatch, absolute):
     monkeypatch.chdir(tmp_path)
     source = write(tmp_path, "a é.harn", SCORE.read_text().replace("score(", "größe("))
     engine.build(source if absolute else source.name, "score.s", "asm")
-    assert f'"{tmp_path}/a ' in (tmp_path / "score.s").read_text()
+    assert f'"{tmp_path if absolute else "."}/a ' in (tmp_path / "score.s").read_text()
     succeed("cc", "score.s", "-lm", cwd=tmp_path)
     assert succeed(tmp_path / "a.out") == "12 hits and 3 misses score 117\n"
 
@@ -144,9 +144,11 @@ def test_cpu(tmp_path):
 @pytest.mark.parametrize(("source", "emit"), [(KIT, "exe"), (SCORE, "so")], ids=["exe", "so"])
 def test_builds_repeat_byte_for_byte(tmp_path, source, emit):
     for seed in (1, 2):
-        arguments = "build", source, "--emit", emit, "-o", tmp_path / str(seed)
-        succeed(BIN / "newel", *arguments, env={"PYTHONHASHSEED": seed})
-    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+        (folder := tmp_path / str(seed)).mkdir()
+        shutil.copy(source, folder)
+        arguments = "build", source.name, "--emit", emit, "-o", "out"
+        succeed(BIN / "newel", *arguments, env={"PYTHONHASHSEED": seed}, cwd=folder)
+    assert (tmp_path / "1" / "out").read_bytes() == (tmp_path / "2" / "out").read_bytes()
 
 
 @pytest.mark.parametrize(

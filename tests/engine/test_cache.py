@@ -2,10 +2,11 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, SCORE, newel, succeed, write
+from harness import BIN, ROOT, SCORE, execute, newel, succeed, write
 
 from newel import engine
 from newel.engine import backend, cache, fingerprints, machine_code
@@ -89,14 +90,54 @@ def test_every_folder_of_newel_but_the_commands_is_in_its_fingerprint(tmp_path, 
     folders = [it.parent.name for it in ROOT.glob("*/py.typed") if it.parent.name != "tools"]
     for name in folders:
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(fingerprints, "IMPORTED_AT", time.time_ns())
     monkeypatch.setattr(fingerprints, "__file__", str(tmp_path / "engine" / "fingerprints.py"))
     seen = {fingerprints.of_newel.__wrapped__()}
     assert seen == {fingerprints.of_newel()}
+    monkeypatch.setattr(fingerprints, "IMPORTED_AT", 2**63)
     edited = [*(f"{name}/__init__.py" for name in folders), "frontends/harn/harn.lark"]
     for name in edited:
         write(tmp_path, name, "edited")
         seen.add(fingerprints.of_newel.__wrapped__())
     assert len(seen) == 1 + len(edited)
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """With a plug-in that imports a module, which imports another. Gives its fingerprint."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(installed := tmp_path / "site-packages")
+    installed.mkdir()
+    write(tmp_path, "a_plugin.py", "import os, a_helper as helper\n")
+    write(tmp_path, "a_helper.py", "def f():\n    from a_library.part import x\n")
+    write(installed, "a_library.py", "")
+    return lambda: fingerprints._of_package.__wrapped__("a_plugin")
+
+
+def test_what_a_plugin_imports_is_in_its_fingerprint(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprints, "IMPORTED_AT", 2**63)
+    seen = [site()]
+    for name in ("unrelated.py", "site-packages/a_library.py", "a_helper.py"):
+        write(tmp_path, name, "x = 1")
+        seen.append(site())
+    assert seen[0] == seen[1] and len(set(seen)) == 3
+
+
+def test_a_process_that_is_older_than_its_code_shares_no_entry(site, monkeypatch):
+    own = site()
+    monkeypatch.setattr(fingerprints, "_THIS_PROCESS", b"another as old")
+    other = site()
+    monkeypatch.setattr(fingerprints, "IMPORTED_AT", time.time_ns())
+    assert len({own, other, site()}) == 3
+
+
+def test_the_same_name_and_text_in_a_project_is_another_program(command, tmp_path, monkeypatch):
+    (tmp_path / "src").mkdir()
+    write(tmp_path, "hat.toml", "[not toml")
+    for place, status in ((tmp_path, 0), (tmp_path / "src", 1)):
+        monkeypatch.chdir(place)
+        write(place, "main.hat", "main { print(1) }")
+        assert command("run", "main.hat", "--tier", "dev")[0] == status
 
 
 @pytest.mark.parametrize(
@@ -191,6 +232,22 @@ def test_an_entry_that_cannot_be_replaced_leaves_nothing_behind(folder):
         entry.unlink()
         entry.mkdir()
     assert answer() == 42 and set(folder.iterdir()) == entries
+
+
+@pytest.mark.parametrize("fault", ["full disk", "kill"])
+def test_a_write_that_is_cut_short(folder, fault):
+    # Past this limit a write fails, or with the signal's default action ends the process.
+    script = f"""if True:
+        import resource, signal
+        from newel.engine import cache
+        signal.signal(signal.SIGXFSZ, signal.SIG_{"DFL" if fault == "kill" else "IGN"})
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        print(len(cache.cached("key", lambda: bytes(5000))))
+    """
+    assert execute(sys.executable, "-c", script).stdout == ("" if fault == "kill" else "5000\n")
+    assert len(list(folder.glob("*.partial"))) == (fault == "kill") and not entries_in(folder)
+    assert cache.cached("key", lambda: 2) == cache.look_up("key") == 2
 
 
 def test_where_the_cache_lies(monkeypatch):

@@ -16,6 +16,7 @@ from harness import execute
 
 from newel import engine
 from newel.engine.functions import EVERYTHING
+from newel.passes.prover import solver
 
 LONG = 10**15
 
@@ -175,6 +176,15 @@ def test_a_real_fault_after_a_stop_is_still_reported():
     """
     result = execute(sys.executable, "-X", "faulthandler", "-c", script)
     assert (result.returncode, "string_at" in result.stderr) == (-signal.SIGSEGV, True)
+
+
+def test_the_prover_does_not_swallow_it(monkeypatch):
+    monkeypatch.setattr(solver, "_RESOURCE_LIMIT", 1_500_000)
+    prover = solver.Solver()
+    pigeons = [prover.declare("Int") for _ in range(12)]
+    prover.state(f"(distinct {' '.join(pigeons)})")
+    prover.state(solver.all_of(solver.between(it, (0, 10)) for it in pigeons))
+    interrupt(lambda: (prover.ask([]), time.sleep(5)))
 
 
 def test_what_loops_without_a_loop_of_its_own_releases_the_gil():

@@ -62,6 +62,23 @@ def test_generated_rust_is_replaced_until_it_is_edited(command, tmp_path):
     assert "a.rs is not as Newel generated it" in errors
 
 
+def test_a_map_that_cannot_be_written_keeps_the_old_rust(command, tmp_path):
+    write(tmp_path, "a.hrs", "mod first")
+    write(tmp_path, "a.rs", "")
+    status = command("build", "a.hrs", "--emit", "rust", "-o", "a.rs", "--map", "no/map")[0]
+    assert (status, Path("a.rs").read_text()) == (1, "")
+
+
+def test_what_a_killed_export_has_left_is_not_in_the_way(command, tmp_path):
+    project(tmp_path, {"src/main.hrs": HELLO, f"export/{'0' * 40}.partial": "{"})
+    assert command("build", ".", "--emit", "rust")[0] == 0
+
+
+def test_a_name_that_cargo_cannot_take(command, tmp_path):
+    status, _, errors = command("run", write(tmp_path, os.fsdecode(b"\xff.hrs"), HELLO))
+    assert status == 1 and "cargo takes only names in UTF-8" in errors
+
+
 def test_only_an_executable_of_newels_is_replaced(tmp_path):
     path = tmp_path / "program"
     for data in (b"\x7fELF first", b"\x7fELF second"):

@@ -1,5 +1,6 @@
 """Harsh programs, built and run by Rust's own tools."""
 
+import os
 import re
 import subprocess
 from http.client import HTTPConnection
@@ -112,6 +113,34 @@ def test_build_writes_an_executable_but_not_over_a_users_file(command, tmp_path)
     assert execute(tmp_path / "a").stdout == "hi"
     status, _, errors = command("build", "a.hrs", "-o", "b", "--target", "no-such-machine")
     assert status == 1 and "no-such-machine" in errors
+
+
+@pytest.mark.parametrize("name", ["-x", "@x", 'a"b\\ $(c)'])
+def test_a_file_s_name_is_no_option(command, tmp_path, name):
+    write(tmp_path, f"{name}.hrs", 'fn main$: panic! "here"')
+    status, _, errors = command("run", f"./{name}.hrs", "--tier", "dev")
+    assert status == 101 and f"panicked at {name}.hrs:1:11:" in errors
+
+
+def test_a_damaged_or_unwritable_cache_costs_only_time(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEWEL_CACHE_DIR", str(tmp_path / "cache"))
+    run = "run", write(tmp_path, "a.hrs", 'fn main$: print! "hi"'), "--tier", "dev"
+    assert command(*run) == (0, "hi", "")
+    (crate,) = tmp_path.glob("cache/crates/*")
+    built = (program := crate / "target/debug/a").stat().st_ctime_ns
+    assert command(*run) == (0, "hi", "") and program.stat().st_ctime_ns == built
+    for file in (program, crate / "a.rs", crate / "Cargo.lock"):
+        os.truncate(file, 20)
+        assert command(*run) == (0, "hi", "")
+    monkeypatch.setenv("NEWEL_CACHE_DIR", str(tmp_path / "a.hrs" / "cache"))
+    assert command(*run) == (0, "hi", "")
+
+
+def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
+    write(tmp_path, "a.hrs", 'fn main$:\n    loop:\n        println! "hi"\n')
+    line = 'set -o pipefail; "$0" run a.hrs --tier dev | head -1'
+    result = execute("bash", "-c", line, BIN / "newel", cwd=tmp_path)
+    assert (result.returncode, result.stdout, result.stderr) == (141, "hi\n", "")
 
 
 def test_a_converted_crate_behaves_as_before(command, tmp_path):

@@ -28,3 +28,20 @@ def test_a_panic_is_an_exception_in_python():
 def test_prove_lists_the_program_and_not_the_library():
     (found,) = engine.prove(ROOT / "examples" / "hhat" / "ledger.hat")
     assert (found.kind, found.function, found.status) == ("variant", "main", "erased")
+
+
+def test_threads_share_the_input():
+    script = """if True:
+        import sys
+        from concurrent.futures import ThreadPoolExecutor
+        from ctypes import c_char_p, c_int64, create_string_buffer
+        from newel.engine import jit
+        read = jit.native("newel.runtime.hhat.lines.read_to_newline", c_int64, c_char_p)
+        def lines(_):
+            room = create_string_buffer(4096)
+            return [room[:size] for size in iter(lambda: read(room), 0)]
+        with ThreadPoolExecutor(4) as pool:
+            sys.stdout.buffer.writelines(sorted(sum(pool.map(lines, range(4)), [])))
+    """
+    text = "".join(f"{it:0900}\n" for it in range(3000))
+    assert execute(sys.executable, "-c", script, input=text).stdout.split() == text.split()

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ...engine.files import is_device, write_output
+from ...engine.files import Output, is_device, write_output, write_outputs
 from ...engine.harsh import crates, generated, programs
 from ...engine.harsh.cargo import Cargo
 from ...engine.harsh.translations import Translator
@@ -86,24 +86,29 @@ def _translate(path: Path, output: str | None, map_name: str | None) -> int:
         if output and os.path.realpath(map_name) == os.path.realpath(output):
             raise UsageError(f"the output and its map would both be {output}")
         generated.require_free(Path(map_name), source_map, generated.is_source_map)
-    _emit(output, rust.data)
-    if map_name:
-        _emit(map_name, source_map)
+    named = (output, rust.data), (map_name, source_map)
+    write_outputs([Output(name, data) for name, data in named if name])
+    if not output:
+        _emit(None, rust.data)
     return 0
 
 
 def _drive(path: Path, request: Request) -> int:
-    command, output = request.command, request.output
+    output = request.output
     if request.tier not in (None, "dev", "release"):
         raise UsageError(f"Harsh has the tiers `dev` and `release`, not `{request.tier}`")
     if request.emit == "exe" and not output and not programs.project_of(path):
         raise UsageError("a file outside a project needs `-o OUT` for its executable")
-    crate = crates.export(path, Path(output) if output and request.emit == "rust" else None)
-    if crate.is_project and crate.translated:
-        total = plural(len(crate.generated), "file")
-        report(f"newel: note: translated {crate.translated} of {total}")
-    if request.emit == "rust":
-        return 0
+    folder = Path(output) if output and request.emit == "rust" else None
+    with crates.exported(path, folder) as crate:
+        if crate.is_project and crate.translated:
+            total = plural(len(crate.generated), "file")
+            report(f"newel: note: translated {crate.translated} of {total}")
+        return 0 if request.emit == "rust" else _with_cargo(path, crate, request)
+
+
+def _with_cargo(path: Path, crate: crates.Crate, request: Request) -> int:
+    command, output = request.command, request.output
     cargo = Cargo(crate, _cargo_options(path, crate, request), report)
     if command == "check":
         return cargo.command("clippy" if request.lint else "check")
@@ -136,9 +141,9 @@ def _cargo_options(path: Path, crate: crates.Crate, request: Request) -> list[st
         if name == "main" and tuple(folders[:-1]) in _TARGET_OPTIONS:
             name = folders.pop()
         if option := _TARGET_OPTIONS.get(tuple(folders)):
-            options += [option, name]
+            options.append(f"{option}={name}")
         elif (*folders, name) == ("src", "main") and request.command == "run":
-            options += ["--bin", crate.main_program]
+            options.append(f"--bin={crate.main_program}")
     return options
 
 
