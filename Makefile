@@ -26,6 +26,7 @@ test-gpu: $(READY)
 fuzz: $(READY)
 	$(BIN)/python -m tests.fuzz --programs 10000 --inputs 50 --jobs 2 $(FUZZ)
 	$(BIN)/python -m tests.fuzz --language ssp-heap --programs 1000 --inputs 50 --jobs 2 $(FUZZ)
+	$(BIN)/python -m tests.fuzz --programs 20000 --inputs 50 --jobs 2 $(FUZZ) --effort everywhere
 	$(BIN)/python -m tests.fuzz.nyash --programs 200
 	$(BIN)/python -m tests.fuzz.parallel_loops 0 300
 	$(BIN)/python -m tests.fuzz.gpu 0 300

@@ -5,13 +5,17 @@ from contextlib import suppress
 from random import Random
 from typing import NamedTuple
 
-from . import model, probes, render_core, render_source
+from . import model, probes, render_core, render_hhat, render_nyash, render_source
 from .evaluator import evaluate
 from .generator import Generator
 from .semantics import Unusable
 
-_RENDERERS = {"mlir": render_core.Core, "harn": render_source.Harn, "ssp": render_source.Sspur}
-LANGUAGES = tuple(_RENDERERS)
+RENDERERS = {
+    **{"mlir": render_core.Core, "harn": render_source.Harn, "ssp": render_source.Sspur},
+    **{"nyash": render_nyash.Nyash, "hat": render_hhat.Hhat},
+}
+LANGUAGES = ("mlir", "harn", "ssp")
+"""Those that are compared pass by pass."""
 
 _TRIES_PER_INPUT = 3
 _SIZES = {60: 18, 80: 20, 100: 8, 150: 3, 250: 1}
@@ -25,16 +29,16 @@ class Case(NamedTuple):
 
     def rendered(self):
         """The text, and the line of each node."""
-        renderer = _RENDERERS[self.program.language](self.program)
+        renderer = RENDERERS[self.program.language](self.program)
         return "\n".join(renderer.text) + "\n", renderer.lines
 
 
-def generate(language, seed, count):
+def generate(language, seed, count, kind=Generator, sizes=_SIZES):
     """A program with `count` different inputs, each of which it finishes or stops on quickly."""
     random = Random(f"{language} {seed}")
-    (size,) = random.choices(list(_SIZES), list(_SIZES.values()))
+    (size,) = random.choices(list(sizes), list(sizes.values()))
     while True:
-        generator, seen = Generator(random, language), {}
+        generator, seen = kind(random, language), {}
         draft = generator.program(extra=size // 120)
         if sum(1 for _ in model.walk(draft)) > size:
             continue

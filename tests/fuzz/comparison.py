@@ -46,16 +46,16 @@ class _Differs(Exception):
 class Comparison:
     """One case on its way through the stages, in the order that a subclass's `run` gives."""
 
-    def __init__(self, case, effort):
+    def __init__(self, case, effort, *others):
         self.case = case
         self.effort = effort
-        self.counts = Counter(programs=1, runs=len(case.inputs))
+        self.counts = Counter(runs=sum(len(it.inputs) for it in (case, *others)))
         self.stage, self.arguments = Stage(), None
 
     @classmethod
-    def of(cls, case, effort, only=None):
+    def of(cls, case, effort, only=None, others=()):
         """The first difference, if any, and counts of what happened. `only` is a `Stage`."""
-        self = cls(case, effort)
+        self = cls(case, effort, *others)
         try:
             self.run(only)
         except _Differs as differs:
@@ -71,6 +71,16 @@ class Comparison:
         if got != wanted:
             detail = f"wanted {wanted}\ngot    {got}"
             raise _Differs(Difference(self.stage, detail, self.arguments, error))
+
+    def require_evaluated(self, ending, expected):
+        """The evaluator knows a trap's line, and a part of its message."""
+        values, output, deopted_at, trapped_at, message = expected
+        got = ending._replace(place=_line(ending.place))
+        if message and message in (ending.trap or ""):
+            message = ending.trap
+        values = values and " ".join(map(shown, values))
+        line = trapped_at and self.lines[trapped_at]
+        self.require(got, subject.Ending(values, output, bool(deopted_at), message, line))
 
 
 def _line(place):
@@ -129,16 +139,6 @@ class ScalarComparison(Comparison):
             yield index, run(self.arguments)
         self.arguments = None
 
-    def require_expected(self, index, ending):
-        """The evaluator knows a trap's line, and a part of its message."""
-        values, output, deopted_at, trapped_at, message = self.expected[index]
-        got = ending._replace(place=_line(ending.place))
-        if message and message in (ending.trap or ""):
-            message = ending.trap
-        values = values and " ".join(map(shown, values))
-        line = trapped_at and self.lines[trapped_at]
-        self.require(got, subject.Ending(values, output, bool(deopted_at), message, line))
-
     def interpret_first(self):
         """What the interpreter makes of the unoptimised core is the reference for the passes."""
         run = subject.Interpretation(self.subject.core, self.is_due("verifier")).run
@@ -151,7 +151,7 @@ class ScalarComparison(Comparison):
                 wanted = subject.Ending(None, expected.output, deopted=True, place=line)
                 self.require(ending._replace(place=_line(ending.place)), wanted)
             else:
-                self.require_expected(index, ending)
+                self.require_evaluated(ending, self.expected[index])
             word = "deopted" if ending.deopted else "trapped" if ending.trap else "finished"
             self.counts[word] += 1
 
@@ -165,7 +165,7 @@ class ScalarComparison(Comparison):
         self.stage = Stage(tier)
         self.counts["tier", tier] += 1
         for index, ending in self.endings(self.subject.tier(tier, watch), indices):
-            self.require_expected(index, ending)
+            self.require_evaluated(ending, self.expected[index])
             if not ending.deopted:
                 self.require(ending, self.reference[index])
 

@@ -5,9 +5,6 @@ from typing import NamedTuple
 from . import model
 from .semantics import SEMANTICS, Stop, Unusable
 
-FUEL = 500
-"""In operations and loop turns. A call costs ten, so no run nears a language's depth limit."""
-
 
 class Expected(NamedTuple):
     values: tuple | None
@@ -34,11 +31,11 @@ def evaluate(program, arguments, seen=None):
     """Raises `Unusable`. `seen` gets a list for each probe, of the values that reach it."""
     run = _Run(program, seen)
     try:
-        values = run.enter(program.function(model.ENTRY), arguments)
+        values = run.enter(program.entry, arguments)
     except Stop as stop:
         if stop.message is None:
             # The core's `resume` export gives zeros.
-            zeros = (0,) * len(program.function(model.ENTRY).result.values)
+            zeros = (0,) * len(program.entry.result.values)
             return Expected(zeros, run.output, stop.node)
         return Expected(None, run.output, run.semantics.deopted_at, stop.node, stop.message)
     return Expected(values, run.output, run.semantics.deopted_at)
@@ -50,7 +47,7 @@ class _Run:
         self.semantics = SEMANTICS[program.language](program.width)
         self.seen = seen
         self.output = ""
-        self.fuel = FUEL
+        self.fuel = program.fuel
         self.depth = 0
 
     def burn(self, fuel=1):
@@ -135,7 +132,8 @@ class _Run:
             case model.Jump(word):
                 raise _Leave(word)
             case model.Log(value):
-                line = shown(self.value(value, scope))
+                line = self.value(value, scope)
+                line = self.semantics.listed(line) if type(line) is tuple else shown(line)
                 self.output += f"{line}\n"
 
     def turn(self, body, scope):

@@ -17,6 +17,11 @@ _RARE = {
         *("abs", "neg", "min", "max", *_BIT_OPERATIONS, "wrapping_add", "wrapping_mul"),
         *("saturating_add", "saturating_sub", "saturating_mul"),
     ),
+    "nyash": ("abs", "neg", "min", "max", "band", "bor", "bxor", "shl", "shrsi"),
+    "hat": (
+        *("abs", "neg", "min", "max", "band", "bor", "bxor", "shl", "shr", "shrsi"),
+        *("divui", "remui", "minui", "maxui", "sext", "zext"),
+    ),
     "mlir": (
         *("abs", "min", "max", *_BIT_OPERATIONS, "shrsi", "clz", "divui", "remui"),
         *("minui", "maxui", "sext", "zext", "extsi", "extui", "index"),
@@ -120,7 +125,8 @@ class Expressions:
         if name in _UNARY:
             return self.op(name, left)
         if name in ("sext", "zext"):
-            return self.op(f"{name}_{self.width // self.pick(2, 4)}", left)
+            width = self.width // self.pick(2, 4)
+            return self.op(f"{name}_{width if self.is_core else max(width, 8)}", left)
         if name in ("extsi", "extui"):
             return self.op(name, self.condition(0))
         if name.startswith("sh") and self.chance(0.7):

@@ -21,8 +21,9 @@ class Signature(NamedTuple):
 
 class Generator(Shapes):
     def __init__(self, random, language):
-        width = random.choice((64, 64, 64, 32, 16, 8, 8)) if language == "mlir" else 64
+        width = random.choice((64, 64, 64, 32, 16, 8, 8)) if language in ("mlir", "hat") else 64
         super().__init__(random, language, width)
+        self._has_contracts = language in ("mlir", "ssp")
         self._edges = [self.edge() for _ in range(8)]
 
     def program(self, extra):
@@ -85,7 +86,7 @@ class Generator(Shapes):
         domains = [(Variable(f"p{index}", it), self.domain()) for index, it in enumerate(types)]
         if recurs:
             domains[0] = domains[0][0], (self.pick(0, 0, -2), self.random.randint(2, 6))
-        return Signature(name, domains, 2 if self.language != "harn" and self.chance(0.2) else 1)
+        return Signature(name, domains, 2 if self._has_contracts and self.chance(0.2) else 1)
 
     def function(self, signature, size, recurs_into=None):
         name, domains, results = signature
@@ -108,7 +109,7 @@ class Generator(Shapes):
         last = [it for it in self.scope if it.type == INT][-1]
         values = [self.pick(last, last, self.integer(1)), self.variable()][:results]
         post = []
-        if self.language != "harn" and self.chance(0.5):
+        if self._has_contracts and self.chance(0.5):
             other = self.pick(None, None, domains[0][0], *[Variable("r1")] * (results - 1))
             post.append(Require("post", Probe(Variable("r0"), other), self.stop()))
 

@@ -2,7 +2,7 @@
 
 from .evaluator import evaluate, shown
 from .model import ENTRY
-from .subject import meaning
+from .subject import TIERS, meaning
 
 
 def lit_test(case, difference):
@@ -15,15 +15,15 @@ def lit_test(case, difference):
         pipeline, file = ",".join([*meaning(case.program.language), *passes]), "%t.mlir"
         commands.append(f"newel-opt %s -p '{pipeline}' --print-debuginfo -o {file}")
     words = " ".join([ENTRY, *map(shown, arguments)])
-    call = f"newel run {file} --tier {tier or 'release'} --call {words}"
+    call = f"newel run {file} --tier {tier if tier in TIERS else 'release'} --call {words}"
     commands.append(f"{'not ' * bool(expected.trapped_at)}{call} > %t.out 2>&1")
     commands.append("filecheck %s --input-file %t.out")
 
     checks = [_whole(line) for line in expected.output.splitlines()]
     if expected.trapped_at:
         checks.append(expected.message.strip())
-        # SSPUR's traps are printed without their place.
-        if case.program.language != "ssp":
+        # These print a trap without its place.
+        if case.program.language not in ("ssp", "hat"):
             checks.append(f".{case.program.language}:{lines[expected.trapped_at]}:")
     else:
         checks.append(_whole(*map(shown, expected.values)))

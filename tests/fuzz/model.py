@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields, replace
 
 INT, FLOAT, BOOL = "int", "float", "bool"
+LIST = "list"
+"""Of ints. It is a value: `push` and `put` give a new one, which is assigned to the old name."""
 ENTRY = "entry"
 """The function that is called from outside."""
 
@@ -178,6 +180,14 @@ class Program(Node):
     functions: tuple
     width: int = 64
     depth_limit: int | None = None
+    fuel: int = 500
+    """In operations and loop turns. A call costs ten, so no run nears a language's depth limit."""
+    style: int = 0
+    """Unless it is 0, it picks among spellings that mean the same, such as a variable in a box."""
+
+    @property
+    def entry(self):
+        return self.functions[-1]
 
     def function(self, name):
         return {it.name: it for it in self.functions}[name]

@@ -166,7 +166,7 @@ def raising_all(listener=None):
     """While it lasts, the optimising tiers raise every loop that can be."""
     step = RaiseLoopsPass(eager=True)
     heard = SimpleNamespace(name=step.name, apply=lambda *given: step.apply(*given, listener))
-    steps = dict.fromkeys(("release", "audit"), (heard, SkipTurnsPass()))
+    steps = dict.fromkeys(("release", "audit"), (heard if listener else step, SkipTurnsPass()))
     return patch.object(pipelines, "_parallel", lambda tier, _: steps.get(tier, ()))
 
 

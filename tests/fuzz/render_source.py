@@ -2,19 +2,79 @@
 
 import math
 from decimal import Decimal
+from typing import NamedTuple
+from zlib import crc32
 
 from . import model
-from .model import BOOL, FLOAT, INT
+from .model import BOOL, FLOAT, INT, LIST
 
 
-class _Source:
-    def __init__(self, program):
-        self.text = []
+class Holder(NamedTuple):
+    """A way to keep a variable. `{0}` is a name or a value, and `{kind}` names its type."""
+
+    made: str = "{0}"
+    place: str = "{0}"
+    type: str = "{type}"
+
+
+class Source:
+    """One or more programs as one file. `definitions` are the types and helpers that they use."""
+
+    HEAD = HOLDERS = ()
+
+    def __init__(self, *programs):
+        self.text = list(self.HEAD)
         self.lines = {}
         self.indent = 0
         self.renamed = {}
-        for function in program.functions:
-            self.function(function)
+        self.definitions = {}
+        for self.program in programs:
+            for function in self.program.functions:
+                self.held = {}
+                self.function(function)
+        self.text += self.definitions
+
+    def define(self, text):
+        self.definitions[text] = None
+
+    def styled(self, key, *choices):
+        """The choice goes by the key, so that it outlives the shrinking of other parts."""
+        style = self.program.style
+        return choices[style and crc32(f"{style} {key}".encode()) // 7 % len(choices)]
+
+    def kind(self, type):
+        return type.capitalize()
+
+    def holding(self, name, value):
+        """Declare a variable. A copy of another is held like it, so that the two can share."""
+        if isinstance(value, model.Variable) and value.name in self.held:
+            self.held[name] = self.held[value.name]
+            return self.copied(value.name, self.held[name], value.type)
+        self.held[name] = self.styled(
+            name, *[Holder()] * 2 * len(self.HOLDERS), *self.HOLDERS, Holder()
+        )
+        return self.made(name, value)
+
+    def made(self, name, value):
+        holder, kind = self.held[name], self.kind(value.type)
+        self.define_holder(holder, value.type)
+        return holder.made.format(self.owned(value), kind=kind)
+
+    def owned(self, value):
+        """Its text, where it is kept."""
+        return self.value(value)
+
+    def copied(self, name, holder, type):
+        return name
+
+    def define_holder(self, holder, type):
+        pass
+
+    def place(self, name):
+        return self.held.get(name, Holder()).place.format(name)
+
+    def literal(self, value):
+        return literal(value)
 
     def line(self, text, *nodes):
         """Later lines claim the nodes that are nested in these."""
@@ -33,9 +93,9 @@ class _Source:
     def value(self, node):
         match node:
             case model.Constant(value):
-                return _literal(value)
+                return self.literal(value)
             case model.Variable(name):
-                return self.renamed.get(name, name)
+                return self.renamed.get(name) or self.place(name)
             case model.Call(callee, arguments):
                 return f"{callee}({self.listed(arguments)})"
             case model.Choice(left, right, model.Constant(False)):
@@ -52,7 +112,7 @@ class _Source:
                 return self.builtin(name, operands)
 
 
-def _literal(value):
+def literal(value):
     if type(value) is bool:
         return str(value).lower()
     if type(value) is int:
@@ -66,9 +126,32 @@ def _literal(value):
     return f"({digits})" if digits[0] == "-" else digits
 
 
-class Harn(_Source):
+class Braced(Source):
     AND, OR, NOT, CHOICE = "&&", "||", "!", "({} ? {} : {})"
 
+    def braced(self, head, node, body):
+        self.line(f"{head} {{", node)
+        self.block(body)
+        self.line("}")
+
+    def statement(self, node):
+        match node:
+            case model.Assign(name, value):
+                self.line(f"{self.place(name)} = {self.owned(value)}", node)
+            case model.If(condition, if_true, if_false):
+                self.braced(f"if {self.value(condition)}", node, if_true)
+                if if_false:
+                    self.text.pop()
+                    self.braced("} else", (), if_false)
+            case model.While(condition, body, step):
+                self.braced(f"while {self.value(condition)}", node, body + step)
+            case model.Jump(word):
+                self.line(word)
+            case model.Return((value,)):
+                self.line(f"return {self.value(value)}", node)
+
+
+class Harn(Braced):
     def builtin(self, name, operands):
         return f"{name}({self.listed(operands)})"
 
@@ -78,44 +161,41 @@ class Harn(_Source):
         self.block([*function.body, function.result])
         self.line("}")
 
-    def braced(self, head, node, body):
-        self.line(f"{head} {{", node)
-        self.block(body)
-        self.line("}")
-
     def statement(self, node):
         match node:
             case model.Let((name,), value):
                 self.line(f"let {name} = {self.value(value)}", node)
-            case model.Assign(name, value):
-                self.line(f"{name} = {self.value(value)}", node)
-            case model.If(condition, if_true, if_false):
-                self.braced(f"if {self.value(condition)}", node, if_true)
-                if if_false:
-                    self.text.pop()
-                    self.braced("} else", (), if_false)
-            case model.While(condition, body, step):
-                self.braced(f"while {self.value(condition)}", node, body + step)
             case model.For(name, start, end, body, _, inclusive):
                 items = f"{self.value(start)}..{'=' * inclusive}{self.value(end)}"
                 self.braced(f"for {name} in {items}", node, body)
-            case model.Jump(word):
-                self.line(word)
-            case model.Return((value,)):
-                self.line(f"return {self.value(value)}", node)
+            case _:
+                super().statement(node)
 
 
-_SSPUR_TYPES = {INT: "Int", FLOAT: "F64", BOOL: "Bool"}
+_SSPUR_TYPES = {INT: "Int", FLOAT: "F64", BOOL: "Bool", LIST: "List[Int]"}
 
 
 def _tupled(items):
     return items[0] if len(items) == 1 else f"({', '.join(items)})"
 
 
-class Sspur(_Source):
+class Sspur(Source):
     AND, OR, NOT, CHOICE = "and", "or", "not ", "(if {} then {} else {})"
+    HOLDERS = (
+        Holder('{kind}Cell{{tag: "a", v: {0}}}', "{0}.v"),
+        Holder("[{0}]", "{0}[0]"),
+        Holder('[{kind}Cell{{tag: "b", v: {0}}}]', "{0}[0].v"),
+    )
+
+    def define_holder(self, holder, type):
+        if "Cell" in holder.made:
+            self.define(f"type {self.kind(type)}Cell = {{tag: Str, v: {_SSPUR_TYPES[type]}}}")
 
     def builtin(self, name, operands):
+        if name == "list":
+            return f"[{self.listed(operands)}]"
+        if name == "item":
+            return "{}[{}]".format(*map(self.value, operands))
         if name in ("min", "max"):
             return f"{name}({self.listed(operands)})"
         rest = f"({self.listed(operands[1:])})" if operands[1:] else ""
@@ -144,10 +224,14 @@ class Sspur(_Source):
 
     def statement(self, node):
         match node:
+            case model.Let((name,), value):
+                self.line(f"var {name} = {self.holding(name, value)}", node)
             case model.Let(names, value):
                 self.line(f"var {_tupled(names)} = {self.value(value)}", node)
+            case model.Assign(_, model.Operation("put", operands)):
+                self.line("{}[{}] := {}".format(*map(self.value, operands)), node)
             case model.Assign(name, value):
-                self.line(f"{name} := {self.value(value)}", node)
+                self.line(f"{self.place(name)} := {self.value(value)}", node)
             case model.If(condition, if_true, if_false):
                 self.nested(f"if {self.value(condition)} then", node, if_true)
                 if if_false:

@@ -41,6 +41,7 @@ _FLOAT = {
     "/": _float_quotient,
     "sqrt": lambda a: math.sqrt(a) if a >= 0 else math.nan,
 }
+_ON_LISTS = ("len", "item", "put", "push")
 _ROUNDINGS = {"floor": math.floor, "ceil": math.ceil}
 
 
@@ -66,6 +67,10 @@ class Semantics:
         name = node.name
         if name in _RELATIONS:
             return self.relate(_RELATIONS[name], *values)
+        if name == "list":
+            return values
+        if name in _ON_LISTS:
+            return self.on_list(node, *values)
         if name == "not":
             return not values[0]
         if name == "to_float":
@@ -82,6 +87,21 @@ class Semantics:
 
     def on_floats(self, node, *values):
         return _FLOAT[node.name](*values)
+
+    def on_list(self, node, items, *values):
+        if node.name == "len":
+            return self.wrapped(len(items))
+        if node.name == "push":
+            return items + values
+        index = values[0]
+        if not 0 <= index < len(items):
+            return self.beyond(node, items, *values)
+        return (
+            items[index] if node.name == "item" else items[:index] + values[1:] + items[index + 1 :]
+        )
+
+    def listed(self, items):
+        return str(list(items))
 
     def counted(self, loop, start, end, step):
         return range(start, end + loop.inclusive, step)
@@ -123,6 +143,9 @@ class Sspur(Semantics):
         if step == 0:
             raise Stop(loop, "runtime error: range step must not be 0")
         return range(start, end, step)
+
+    def beyond(self, node, items, index, *_):
+        raise Stop(node, f"index {index} out of bounds for list of length {len(items)}")
 
     def violated(self, clause):
         word = "parameter" if clause.kind == "where" else clause.kind
@@ -239,4 +262,58 @@ class Core(Semantics):
         self._fail(clause, clause.failure, clause.kind, 0)
 
 
-SEMANTICS = {"mlir": Core, "harn": Harn, "ssp": Sspur}
+class Nyash(Semantics):
+    def on_ints(self, node, *values):
+        name, a, b = node.name, values[0], values[-1]
+        if name in DIVISIONS and b == 0:
+            raise Stop(node, "Division by zero")
+        if name in ("shl", "shrsi"):
+            if not 0 <= b < 64:
+                raise Stop(node, "Shift count out of range")
+            return self.wrapped(a << b) if name == "shl" else a >> b
+        result = _EXACT[name](*values)
+        return result if self.fits(result) else self.unconvertible(node, result)
+
+    def on_floats(self, node, *values):
+        if node.name == "/" and values[1] == 0:
+            raise Stop(node, "Division by zero")
+        if node.name == "sqrt" and values[0] < 0:
+            raise Stop(node, "Math domain error")
+        return super().on_floats(node, *values)
+
+    def unconvertible(self, node, value):
+        raise Stop(node, "Integer overflow")
+
+    def beyond(self, node, items, index, *stored):
+        """What is read there is null, and the program adds 0 to each item that it reads."""
+        if not stored:
+            raise Stop(node, "Type error: NullBox + IntegerBox")
+        if index != len(items):
+            raise Stop(node, f"Index out of range: {index} (length {len(items)})")
+        return items + stored
+
+    def violated(self, clause):
+        raise Stop(clause, f"broken {clause.kind}")
+
+
+class Hhat(Core):
+    """The core's integers, with all but a zero divisor wrapping."""
+
+    def _fail(self, node, policy, message, result):
+        if message.startswith("zero"):
+            raise Stop(node, "panic: division by zero")
+        return result
+
+    def unconvertible(self, node, value):
+        return 0 if value != value else self.most if value > 0 else self.least
+
+    def beyond(self, node, items, index, *_):
+        raise Stop(node, f"the index {index} is out of range for the length {len(items)}")
+
+    def listed(self, items):
+        return super().listed(items).replace(",", "")
+
+    violated = Nyash.violated
+
+
+SEMANTICS = {"mlir": Core, "harn": Harn, "ssp": Sspur, "nyash": Nyash, "hat": Hhat}

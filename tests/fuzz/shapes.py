@@ -39,17 +39,19 @@ class Shapes(Expressions):
         return variable, model.Let((variable.name,), value)
 
     def statements(self, count):
-        may_loop = len(self.loops) < 2 and (not self.loops or self.chance(0.4))
+        weights = self.weights(len(self.loops) < 2 and (not self.loops or self.chance(0.4)))
+        return [it for _ in range(count) for it in self.weighted(weights)()]
+
+    def weights(self, may_loop):
         loops = {
             **{self.counted_loop: 9, self.range_loop: 5, self.meeting_loop: 2},
             **{self.shrinking_loop: 2, self.product_loop: 2, self.open_loop: 4},
         }
-        weights = {
+        return {
             **{self.calculation: 5, self.branch: 5, self.related: 5, self.bits: 3, self.flag: 2},
             **{self.conversion: 3, self.division: 3, self.call: 7 * bool(self.callees)},
             **(loops if may_loop else {}),
         }
-        return [it for _ in range(count) for it in self.weighted(weights)()]
 
     def leave(self):
         return model.Return(tuple(self.atom() for _ in range(self.results)))
@@ -214,7 +216,10 @@ class Shapes(Expressions):
 
     def call(self):
         callee = self.pick(*self.callees)
-        call = model.Call(callee.name, self.arguments(callee), self.is_core and self.chance(0.1))
+        catches = {"mlir": 0.1, "nyash": 0.3}.get(self.language)
+        call = model.Call(
+            callee.name, self.arguments(callee), bool(catches and self.chance(catches))
+        )
         given = [it for it in call.arguments if it.type == INT]
         results = [self.declare() for _ in range(callee.results)]
         other = self.pick(None, None, *given[:1], *results[1:])
@@ -272,8 +277,8 @@ class Shapes(Expressions):
         return If(self.condition(0), (assign,)) if self.chance(0.2) else assign
 
     def loop_exit(self):
-        words = {"harn": ["break"], "mlir": ["break", "continue"], "ssp": []}[self.language]
-        words += ["continue"] * (self.language == "harn" and self.loops[-1] == "for")
+        words = {"mlir": ["break", "continue"], "ssp": []}.get(self.language, ["break"])
+        words += ["continue"] * (words == ["break"] and self.loops[-1] == "for")
         return [If(self.condition(0), (self.pick(self.leave(), *map(model.Jump, words * 2)),))]
 
     def loop_body(self, kind, counter, totals, limit):

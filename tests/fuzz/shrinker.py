@@ -37,6 +37,7 @@ def is_runnable(case):
     """A variant may have lost a name that it uses, or the step that ends a loop."""
     try:
         case.rendered()
+        case.program.function(model.ENTRY)
         for arguments in case.inputs:
             evaluate(case.program, arguments)
     except (Unusable, LookupError):
@@ -56,7 +57,7 @@ def _variants(tree):
         parts = [it for it in model.walk(tree) if it is not tree and it.type == tree.type]
         yield from parts[:3]
         yield from map(
-            model.Constant, {"int": [1], "float": [1.0], "bool": [True, False]}[tree.type]
+            model.Constant, {"int": [1], "float": [1.0], "bool": [True, False]}.get(tree.type, ())
         )
     for name in ("where", "shortcut", "depth_limit"):
         if getattr(tree, name, None):

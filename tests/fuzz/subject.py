@@ -5,7 +5,7 @@ import operator
 import os
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from itertools import cycle
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -49,6 +49,14 @@ class Ending(NamedTuple):
     deopted: bool = False
     trap: str | None = None
     place: str = ""
+
+
+def ending_of(outcome):
+    value, deopted, output, trap = outcome
+    if trap:
+        return Ending(None, _respelled(output), deopted, _respelled(trap.message), trap.place)
+    values = value if isinstance(value, tuple) else [value]
+    return Ending(" ".join(map(shown, values)), _respelled(output), deopted)
 
 
 def _respelled(text):
@@ -166,18 +174,25 @@ class _Runner(Runner):
         )
 
 
-def invoker(runner):
+def invokers(runner, selection, names):
     """In `auto` every call starts cold, and goes over to recompiled code at a third pass."""
     with patch.dict(os.environ, NEWEL_HOT_AFTER="2"):
-        (signature,) = runner.signatures(Selection(ENTRY), ENTRY)
-    unit, _, addresses = runner.code(Selection(ENTRY))
+        unit, _, addresses = runner.code(selection)
+    doors = [Door(*it) for it, *_ in unit.stretches if it]
+    counters = [
+        ctypes.c_int64.from_address(addresses[COUNTERS_SYMBOL] + 8 * it.counter) for it in doors
+    ]
 
-    def invoke(arguments):
-        for door in (Door(*it) for it, *_ in unit.stretches if it):
-            ctypes.c_int64.from_address(addresses[COUNTERS_SYMBOL] + 8 * door.counter).value = 0
-        return runner.invoke(Selection(ENTRY), signature, arguments)
+    def invoke(signature, arguments):
+        for counter in counters:
+            counter.value = 0
+        return runner.invoke(selection, signature, arguments)
 
-    return invoke
+    return {name: partial(invoke, *runner.signatures(selection, name)) for name in names}
+
+
+def invoker(runner):
+    return invokers(runner, Selection(ENTRY), [ENTRY])[ENTRY]
 
 
 class Subject:
@@ -220,13 +235,7 @@ class Subject:
 
         def run(arguments):
             with on_threads(next(counts)):
-                value, deopted, output, trap = invoke(arguments)
-            if trap:
-                return Ending(
-                    None, _respelled(output), deopted, _respelled(trap.message), trap.place
-                )
-            values = value if isinstance(value, tuple) else [value]
-            return Ending(" ".join(map(shown, values)), _respelled(output), deopted)
+                return ending_of(invoke(arguments))
 
         return run
 

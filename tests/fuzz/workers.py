@@ -6,7 +6,7 @@ import signal
 from multiprocessing.connection import wait
 from typing import NamedTuple
 
-_TASKS_PER_PROCESS = 300
+_PROGRAMS_PER_PROCESS = 600
 """LLVM's JIT never gives all its memory back."""
 _OBJECTS_PER_COLLECTION = 100_000
 
@@ -28,8 +28,9 @@ def _serve(connection):
 
 
 class Worker:
-    def __init__(self):
+    def __init__(self, programs_per_task=1):
         self._process = None
+        self._most_tasks = _PROGRAMS_PER_PROCESS // programs_per_task
 
     def __enter__(self):
         return self
@@ -70,7 +71,7 @@ class Worker:
             return Death(
                 f"died of {signal.Signals(-status).name}" if status < 0 else f"exited with {status}"
             )
-        if self._tasks == _TASKS_PER_PROCESS:
+        if self._tasks == self._most_tasks:
             self._stop()
         return result
 
