@@ -53,3 +53,13 @@ def write(folder, name, text):
     path = folder / name
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def mlir_tool(name):
+    return system_program(*(f"{name}-{version}" for version in range(24, 21, -1)), name)
+
+
+def copy_project(folder):
+    """All that it takes to install Newel and to run its examples."""
+    left_out = ".*", "__pycache__", "*.egg-info", "build", "benchmarks", "conformance"
+    return shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*left_out))

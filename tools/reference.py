@@ -20,7 +20,7 @@ from ..engine.files import write_output
 from ..engine.units import TIERS, Origin
 from .process import run_command
 
-_NOTICE = "`python -m newel.tools.reference` writes this page from the code."
+_NOTICE = "`python -m newel.tools.reference FOLDER` writes this page from the code."
 
 
 def pages(package: str = "newel") -> dict[str, str]:

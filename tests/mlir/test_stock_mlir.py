@@ -4,14 +4,14 @@ import ctypes
 import math
 import re
 import shlex
-import shutil
 from functools import cache
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BIN, ROOT, execute, newel, succeed, system_program, write
+from guides import blocks, commands
+from harness import BIN, ROOT, execute, mlir_tool, newel, succeed, system_program, write
 
 from newel import engine
 
@@ -28,10 +28,6 @@ load = cache(engine.load)
 
 def byte(value):
     return (value + 128) % 256 - 128
-
-
-def tool(name):
-    return system_program(*(f"{name}-{version}" for version in range(24, 21, -1)), name)
 
 
 def test_memrefs(tier):
@@ -208,10 +204,10 @@ def test_c_passes_a_memref_as_slots(tmp_path):
     "form", ["--canonicalize", "--mlir-print-op-generic", "--mlir-print-debuginfo"]
 )
 def test_what_mlir_opt_prints(form, tmp_path):
-    printed = write(tmp_path, "printed.mlir", succeed(tool("mlir-opt"), MEMREFS, form))
+    printed = write(tmp_path, "printed.mlir", succeed(mlir_tool("mlir-opt"), MEMREFS, form))
     program = engine.load(printed, "interp")
     assert {name: getattr(program, name)() for name in GIVEN} == GIVEN
-    edges = engine.load_source(succeed(tool("mlir-opt"), EDGES, form), "mlir", "interp")
+    edges = engine.load_source(succeed(mlir_tool("mlir-opt"), EDGES, form), "mlir", "interp")
     assert (edges.unsigned(-2), edges.constants()) == ((254, 1), [-math.inf, 1.0])
 
 
@@ -222,23 +218,23 @@ def test_mlir_opt_reads_our_generic_form(source):
     text = source.read_text().replace("scf.for unsigned", "scf.for")
     ours = succeed(BIN / "newel-opt", "--print-op-generic", input=text)
     names = re.compile(r"%[\w#]+|fastmath<\w+>|to_nearest_even|exact|\"public\"|\s+")
-    back, theirs = (succeed(tool("mlir-opt"), input=it) for it in (ours, text))
+    back, theirs = (succeed(mlir_tool("mlir-opt"), input=it) for it in (ours, text))
     assert names.sub("", back) == names.sub("", theirs)
     core = succeed(BIN / "newel-opt", source, "--tier", "release", "--print-op-generic")
-    assert "par.load" in succeed(tool("mlir-opt"), "--allow-unregistered-dialect", input=core)
+    assert "par.load" in succeed(mlir_tool("mlir-opt"), "--allow-unregistered-dialect", input=core)
 
 
-def documented_commands():
-    page = (ROOT / "docs" / "mlir.md").read_text(encoding="utf-8")
-    session = re.search(r"```console\n(\$ mlir-opt.*?)```", page, re.S)[1].replace("\\\n", "")
-    return [(shlex.split(it), said) for it, said in re.findall(r"\$ (.*)\n([^$]*)", session)]
+def documented_passes():
+    command, _ = commands(*blocks(ROOT / "docs" / "mlir.md")[0])[0]
+    return [it for it in shlex.split(command) if it.startswith("--")]
 
 
 @pytest.mark.system
 def test_the_documented_way_down(tmp_path):
-    shutil.copytree(ROOT / "examples" / "mlir", tmp_path / "examples" / "mlir")
-    for (name, *words), said in documented_commands():
-        assert succeed(BIN / name if name == "newel" else tool(name), *words, cwd=tmp_path) == said
+    lowered = succeed(
+        mlir_tool("mlir-opt"), ROOT / "examples/mlir/matmul.mlir", *documented_passes()
+    )
+    write(tmp_path, "lowered.mlir", lowered)
     a, b = np.arange(6, dtype=np.float32).reshape(2, 3), np.ones((3, 4), np.float32)
     engine.load(tmp_path / "lowered.mlir").matmul(a, b, c := np.zeros((2, 4), np.float32))
     assert (c == a @ b).all()
@@ -246,13 +242,15 @@ def test_the_documented_way_down(tmp_path):
 
 @pytest.mark.system
 def test_linalg_and_affine_agree_with_mlir_runner(tmp_path):
-    passes = [it for it in documented_commands()[0][0] if it.startswith("--")]
-    text = succeed(tool("mlir-opt"), HERE / "higher.mlir", *passes)
+    passes = documented_passes()
+    text = succeed(mlir_tool("mlir-opt"), HERE / "higher.mlir", *passes)
     down = "--expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand"
     down += " --convert-to-llvm --reconcile-unrealized-casts"
-    theirs = succeed(tool("mlir-opt"), *down.split(), input=text)
-    (library,) = Path(tool("mlir-runner")).resolve().parents[1].glob("lib/*_c_runner_utils.so.*")
-    runner = tool("mlir-runner"), "--entry-point-result=i64", f"--shared-libs={library}"
+    theirs = succeed(mlir_tool("mlir-opt"), *down.split(), input=text)
+    (library,) = (
+        Path(mlir_tool("mlir-runner")).resolve().parents[1].glob("lib/*_c_runner_utils.so.*")
+    )
+    runner = mlir_tool("mlir-runner"), "--entry-point-result=i64", f"--shared-libs={library}"
     lowered = write(tmp_path, "lowered.mlir", text)
     for name in re.findall(r"func.func @(\w+)", text):
         ours = newel("run", lowered, "--call", name, "--verify")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from guides import expect, follow
-from harness import ROOT, SCORE, succeed, system_program, write
+from harness import ROOT, SCORE, copy_project, succeed, system_program, write
+from page_commands import IN_A_NEW_PLUGIN, TUTORIAL
 
 pytestmark = pytest.mark.system
 
@@ -40,13 +41,7 @@ STEP = Plugin(pipeline=[Step(NinePass, before="erase-checks")])
 def home(tmp_path_factory):
     """Holds a repository of the source, and an environment with the wheel that is built of it."""
     home = tmp_path_factory.mktemp("home")
-    shutil.copytree(
-        ROOT,
-        home / "repository",
-        ignore=shutil.ignore_patterns(
-            ".*", "__pycache__", "*.egg-info", "build", "benchmarks", "conformance"
-        ),
-    )
+    copy_project(home / "repository")
     git = system_program("git"), "-C", home / "repository"
     succeed(*git, "init")
     succeed(*git, "add", ".")
@@ -68,7 +63,15 @@ def environment(home):
 
 
 def test_the_tutorial(home):
-    assert follow(ROOT / "docs" / "tutorial.md", home, environment(home)) >= 20
+    assert follow(TUTORIAL, home, environment(home)) >= 20
+
+
+def test_the_readme_of_a_new_language(home):
+    folder, env = home / "tally", environment(home)
+    expect("newel new tally", None, home, env)
+    assert follow(folder / "README.md", folder, env) >= 6
+    for command in IN_A_NEW_PLUGIN:
+        expect(command, None, folder, env)
 
 
 def test_a_new_language_and_other_plugins_and_then_a_git_url(home, tmp_path):

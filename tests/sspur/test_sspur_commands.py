@@ -2,7 +2,6 @@
 
 import ctypes
 import inspect
-import re
 import struct
 
 import pytest
@@ -168,12 +167,3 @@ def test_wide_values_in_messages():
 
     for size in (32, 33):
         assert wide(size).endswith(f"(r = {(0,) * size})")
-
-
-def test_commands_of_the_guide(command, tmp_path):
-    guide = (ROOT / "docs" / "sspur.md").read_text(encoding="utf-8")
-    write(tmp_path, "split.ssp", guide.split("```")[1])
-    rows = re.findall(r"^\| `newel (.*?)` \| `(.*)` \|$", guide, re.MULTILINE)
-    assert rows
-    for line, expected in rows:
-        assert "".join(command(*line.split())[1:]) == f"{expected}\n"

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, execute, succeed, system_program, write
+from harness import execute, succeed, system_program, write
 from machines import run_on_aarch64
 
 from newel import engine
@@ -135,13 +135,3 @@ def test_a_deopt_and_lost_output_have_their_text(tmp_path):
     succeed("cc", write(tmp_path, "m.c", calls), "a.o", "-lm", cwd=tmp_path)
     result = execute("sh", "-c", "./a.out >/dev/full", cwd=tmp_path)
     assert result.stderr == "2 the call deopted\n1 cannot write the program's output\n"
-
-
-@pytest.mark.system
-def test_the_example_of_the_guide(tmp_path):
-    blocks = (ROOT / "docs" / "c.md").read_text(encoding="utf-8").split("```")
-    write(tmp_path, "words.ssp", blocks[1])
-    write(tmp_path, "main.c", blocks[3].removeprefix("c"))
-    _, build, link, *printed = blocks[5].splitlines()
-    script = f"{BIN}/{build[2:]} && {link[2:]}"
-    assert succeed("sh", "-c", script, cwd=tmp_path).splitlines() == printed
