@@ -1,9 +1,10 @@
 """What the native code is like, and its use from Python."""
 
 import re
+import sys
 
 import pytest
-from harness import ROOT
+from harness import ROOT, execute
 
 from newel import engine
 
