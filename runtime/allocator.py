@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ctypes import sizeof
 from typing import Annotated, cast
 
-from . import libc
+from . import files, libc
 from .buffer import Buffer, attach, close, write
 from .containers import container_limit
 from .subset import (
@@ -24,6 +24,7 @@ from .subset import (
     null,
     outlined,
     stack,
+    stack_array,
 )
 from .values import write_int
 
@@ -85,6 +86,8 @@ class Heap(Struct):
     dismiss: Callable[[object], None]
     first: object
     """While a later process runs in this heap, where that of the first lies. Or null."""
+    file: int
+    """One more than the descriptor of the file that is open, or 0."""
     # The rest is for `cycles`.
     tracked: Annotated[Ptr[object], Inline(1)]
     new_tracked: int
@@ -155,6 +158,14 @@ def hand_over(source: Heap, target: Heap, start: Ptr[U8]) -> bool:
 
 
 @outlined
+@inline
+def heap_at(heap_address: int) -> Heap:
+    """That which `host.heap` gives."""
+    word = stack_array(int, 1)
+    word[0] = heap_address
+    return cast(Ptr[Heap], word)[0]
+
+
 def exchange(one: Heap, other: Heap) -> None:
     held = stack(Heap)
     libc.memcpy(cast(Ptr[U8], held), cast(Ptr[U8], one), _HEAP_SIZE)
@@ -203,6 +214,9 @@ def _free_outside(heap: Heap) -> None:
         heap.free_outside(heap)
     if address(heap.lab) != 0:
         heap.close_lab(heap)
+    if heap.file != 0:
+        files.close(heap.file - 1)
+        heap.file = 0
 
 
 def _is_debugged() -> bool:

@@ -1,7 +1,8 @@
 """A growing run of bytes, kept in memory or passed on to a file descriptor."""
 
 from . import libc
-from .subset import U8, Ptr, Struct, data, null, stack
+from .descriptors import write_all
+from .subset import U8, Ptr, Struct, data, null, stack, view
 
 _FLUSH_SIZE = 1 << 16
 
@@ -78,10 +79,6 @@ def _grow(buffer: Buffer, count: int) -> bool:
 
 
 def _flush(buffer: Buffer) -> None:
-    done = 0
-    while done < buffer.size and buffer.lost == 0:
-        count = libc.write(buffer.descriptor, buffer.start + done, buffer.size - done)
-        if count <= 0:
-            buffer.lost = 1
-        done += count
+    if buffer.lost == 0 and not write_all(buffer.descriptor, view(buffer.start, buffer.size)):
+        buffer.lost = 1
     buffer.size = 0

@@ -5,7 +5,7 @@ Only Python sets up exits. Without one, all of this does nothing.
 
 from collections.abc import Callable
 
-from .subset import Ptr, Struct, address, null, outlined, static
+from .subset import Ptr, Struct, address, atomic_load, null, outlined, static
 
 Task = Callable[[object], None]
 
@@ -19,6 +19,7 @@ class Exit(Struct):
     """The innermost."""
     guarded: Callable[[Task, object], None]
     """Runs a task with an exit of its own."""
+    is_stopping: Ptr[int]
 
 
 class Cleanup(Struct):
@@ -41,6 +42,12 @@ def own_exit() -> Exit:
     """This thread's, or null."""
     own = exits().own
     return own() if address(own) != 0 else null()
+
+
+def is_stopped() -> bool:
+    """Whether this thread is to leave as soon as it is back in the program's code."""
+    way_out = own_exit()
+    return address(way_out) != 0 and atomic_load(way_out.is_stopping) != 0
 
 
 def run_for(caller: Exit, task: Task, argument: object) -> None:

@@ -1,6 +1,7 @@
 """The limit that Linux's control groups, and so a container, put on this process's memory."""
 
 from . import files, libc
+from .descriptors import read_some
 from .files import NAME_ROOM
 from .subset import U8, Ptr, Struct, data, stack_array, static, view
 from .text import find
@@ -61,6 +62,6 @@ def _read(path: bytes, room: Ptr[U8], size: int) -> int:
     descriptor = files.open_file(path, b"r")
     if descriptor < 0:
         return 0
-    count = files.read_some(room, descriptor, size)
+    count = read_some(room, descriptor, size)
     files.close_file(descriptor)
     return count

@@ -12,8 +12,6 @@ NAME_ROOM = 4096
 @extern
 def open(path: Ptr[U8], flags: I32, permissions: I32) -> I32: ...
 @extern
-def read(descriptor: I32, start: Ptr[U8], size: int) -> int: ...
-@extern
 def close(descriptor: I32) -> I32: ...
 @extern
 def access(path: Ptr[U8], wanted: I32) -> I32: ...
@@ -35,7 +33,7 @@ def open_file(path: bytes, mode: bytes) -> int:
     flags = O_WRONLY | O_CREAT | (O_TRUNC if mode[0] == ord("w") else O_APPEND)
     descriptor = open(terminated(path, room), (O_RDONLY if reads else flags) | O_CLOEXEC, 0o666)
     # A folder can be opened, but not read.
-    if descriptor >= 0 and reads and read(descriptor, room, 0) < 0:
+    if descriptor >= 0 and reads and libc.read(descriptor, room, 0) < 0:
         close(descriptor)
         return -1
     return descriptor
@@ -43,20 +41,6 @@ def open_file(path: bytes, mode: bytes) -> int:
 
 def close_file(descriptor: int) -> bool:
     return close(descriptor) == 0
-
-
-def read_some(out: Ptr[U8], descriptor: int, size: int) -> int:
-    return max(read(descriptor, out, size), 0)
-
-
-def write_all(descriptor: int, text: bytes) -> bool:
-    done = 0
-    while done < len(text):
-        count = libc.write(descriptor, data(text) + done, len(text) - done)
-        if count <= 0:
-            return False
-        done += count
-    return True
 
 
 def file_exists(path: bytes) -> bool:

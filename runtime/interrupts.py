@@ -161,6 +161,7 @@ def _own_exit() -> Exit:
 def _guarded(task: Task, argument: object) -> None:
     key, way_out = _watch().key[0], stack(Exit)
     way_out.place, way_out.guarded = stack_array(int, JUMP_BUFFER_WORDS), _guarded
+    way_out.is_stopping = _watch().is_stopping
     pthread_setspecific(key, way_out)
     _run_to_exit(way_out.place, task, argument)
     pthread_setspecific(key, null())

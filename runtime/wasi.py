@@ -6,7 +6,7 @@ machine's Python are read from it here too, and translated.
 """
 
 from collections.abc import Callable
-from errno import EAGAIN
+from errno import EAGAIN, EINTR, EIO
 from os import O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY
 from time import CLOCK_REALTIME
 from typing import cast
@@ -18,6 +18,8 @@ from .subset import I32, U8, WORD, Ptr, inline, null, stack_array
 _PAGE_SIZE = 1 << 16
 _MEMORY_SIZE = 1 << 32
 _LARGEST_BLOCK = (1 << 31) - (1 << 17)
+_PAUSE = 1000
+"""Microseconds."""
 
 
 def start(count: I32, narrow: Ptr[I32]) -> I32:
@@ -102,11 +104,25 @@ def _flag(flags: int, theirs: int, ours: int) -> int:
 
 
 def read(descriptor: I32, start: Ptr[U8], size: int) -> int:
-    return c.read(descriptor, start, min(size, _LARGEST_BLOCK))
+    return _with_errno(c.read(descriptor, start, min(size, _LARGEST_BLOCK)))
 
 
 def write(descriptor: I32, start: Ptr[U8], size: int) -> int:
-    return c.write(descriptor, start, min(size, _LARGEST_BLOCK))
+    return _with_errno(c.write(descriptor, start, min(size, _LARGEST_BLOCK)))
+
+
+def _with_errno(count: int) -> int:
+    """The library tells only two causes from the rest."""
+    if count < 0:
+        cause = c.__errno_location()
+        cause[0] = EAGAIN if cause[0] == c.AGAIN else EINTR if cause[0] == c.INTERRUPTED else EIO
+    return count
+
+
+def poll(requests: Ptr[I32], count: int, milliseconds: I32) -> I32:
+    """Not every engine can wait for a descriptor. The caller tries again in any case."""
+    c.usleep(_PAUSE)
+    return 0
 
 
 def clock_gettime(clock: I32, seconds_and_nanoseconds: Ptr[int]) -> I32:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...runtime import files, numerals, text, utf8
+from ...runtime import descriptors, files, numerals, open_files, text, utf8
 from ...runtime.nyash import system
 from ...runtime.nyash import text as own_text
 from .types import BOOL, FLOAT, INT, NULL, STRING, Kind
@@ -19,13 +19,13 @@ _LEAVES: dict[Kind, list[Callable[..., Any]]] = {
         *(text.char_count, text.char_offset, text.char_size, text.find, numerals.parse_int),
         *(text.byte_flags, own_text.code_of, own_text.lowest_bit),
         *(own_text.trimmed_start, own_text.trimmed_end),
-        *(files.open_file, system.variable_size, system.milliseconds),
+        *(open_files.open_file, system.variable_size, system.milliseconds),
     ],
     FLOAT: [numerals.parse_float],
-    BOOL: [files.close_file, files.write_all, files.file_exists, files.delete_file],
+    BOOL: [open_files.close_file, descriptors.write_all, files.file_exists, files.delete_file],
     STRING: [
         *(own_text.write_flipped, utf8.write_repaired),
-        *(files.read_some, system.write_variable),
+        *(descriptors.read_some, system.write_variable),
     ],
 }
 LEAVES = {it.__name__: it for functions in _LEAVES.values() for it in functions}

@@ -14,7 +14,7 @@ from ...dialects.hhat import typed
 from ...dialects.hhat.base import SET
 from ...dialects.hhat.types import I64, STR, Kind, Type, type_of
 from ...passes.hhat.steps import STEP
-from ...runtime import files, utf8
+from ...runtime import descriptors, open_files, utf8
 from ...runtime import text as strings
 from ...runtime.hhat import lines
 from ...runtime.hhat import text as runtime_text
@@ -24,7 +24,7 @@ from .layouts import SEQUENCE, TAG, scalar_of
 from .locations import Held, Values, panic
 from .text import Text
 
-_TESTS = {"close-file": files.close_file, "write-all": files.write_all, "is-text": utf8.is_text}
+_TESTS = {"write-all": descriptors.write_all, "is-text": utf8.is_text}
 
 
 def _is_appended(text: Operation) -> bool:
@@ -154,11 +154,13 @@ class Instructions(Text):
             case "write-error":
                 return self.write_error(flat)
             case "open-file":
-                return self.library(files.open_file, flat, i64)
-            case "close-file" | "write-all" | "is-text":
+                return self.library(open_files.open_file, [self._heap(), *flat], i64)
+            case "close-file":
+                return self.library(open_files.close_file, [self._heap(), *flat], i1)
+            case "write-all" | "is-text":
                 return self.library(_TESTS[name], flat, i1)
             case "read-all":
-                return self._read(files.read_some, [*flat, ir.constant(lines.ROOM)], False)
+                return self._read(descriptors.read_some, [*flat, ir.constant(lines.ROOM)], False)
             case "read-one-line":
                 return self._read(lines.read_to_newline, (), True)
             case "trimmed-line":
@@ -170,6 +172,9 @@ class Instructions(Text):
                 return [numbers.widened(ir, flat[0], type)]
             case _:
                 raise error_at(op, f"Newel cannot yet compile `{name}`")
+
+    def _heap(self) -> SSAValue:
+        return self.ir.value(host.HeapOp, (), i64)
 
     def _read(self, reader: Callable[..., int], arguments: Values, is_line: bool) -> Values:
         """Calls the reader until it gives nothing, or until the line has ended."""

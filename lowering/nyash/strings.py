@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialects import check, heap
+from ...dialects import check, heap, host
 from ...dialects.attributes import symbol_reference
 from ...dialects.nyash.boxes import LIBRARY, type_symbol
 from ...dialects.nyash.types import INT, STRING, Kind, only, type_of
@@ -82,6 +82,8 @@ class Strings(Holding):
         self, function: Callable[..., Any], arguments: Sequence[Held], result: Attribute
     ) -> Parts:
         given = [part for it in arguments for part in it.parts[:2]]
+        if "heap" in function.__annotations__:
+            given.insert(0, self.value(host.HeapOp, (), i64))
         if result != type_of(only(STRING)):
             flags = [i1] * bool(get_args(function.__annotations__["return"]))
             return self.call_library(function, given, result, *flags)[:1]

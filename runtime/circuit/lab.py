@@ -9,7 +9,7 @@ from ctypes import sizeof
 from typing import Annotated, cast
 
 from .. import libc
-from ..allocator import Heap
+from ..allocator import Heap, heap_at
 from ..buffer import Buffer, close, write
 from ..subset import (
     U8,
@@ -22,7 +22,6 @@ from ..subset import (
     inline,
     null,
     stack,
-    stack_array,
     view,
 )
 from ..values import write_int
@@ -102,9 +101,7 @@ _LAB_WORDS = sizeof(Lab.layout()) // WORD
 
 def lab_of(heap_address: int) -> Lab:
     """Null if there is no memory for it."""
-    word = stack_array(int, 1)
-    word[0] = heap_address
-    heap = cast(Ptr[Heap], word)[0]
+    heap = heap_at(heap_address)
     lab = cast(Lab, heap.lab)
     if not lab:
         lab = cast(Lab, zeroed(heap, _LAB_WORDS))

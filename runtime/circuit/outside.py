@@ -4,6 +4,7 @@ from typing import cast
 
 from .. import libc
 from ..buffer import Buffer, attach, close, write
+from ..descriptors import was_interrupted
 from ..subset import I32, U8, WORD, Ptr, data, extern, null, stack, stack_array, view
 from ..values import write_int
 from . import qasm, shots
@@ -150,7 +151,12 @@ def _succeeds(arguments: Ptr[Ptr[U8]], question: int, answer: int) -> bool:
     environment = variable[0] if variable else null()
     failure = posix_spawn(process, arguments[0], actions, null(), arguments, environment)
     posix_spawn_file_actions_destroy(actions)
-    return failure == 0 and waitpid(process[0], status, 0) == process[0] and status[0] == 0
+    if failure != 0:
+        return False
+    while waitpid(process[0], status, 0) < 0:
+        if not was_interrupted():
+            return False
+    return status[0] == 0
 
 
 def _read_answers(lab: Lab, run: Run, file: Ptr[U8]) -> int:

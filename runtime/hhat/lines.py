@@ -3,7 +3,7 @@
 from typing import Annotated, cast
 
 from .. import libc
-from ..files import read
+from ..descriptors import read_some
 from ..subset import U8, WORD, Inline, Ptr, Struct, data, outlined, static, view
 from ..utf8 import write_repaired
 
@@ -33,7 +33,7 @@ def _take_line(input: _Input, out: Ptr[U8]) -> int:
     held = cast(Ptr[U8], input.words)
     for size in range(ROOM):
         if input.start == input.end:
-            input.start, input.end = 0, max(read(0, held, ROOM), 0)
+            input.start, input.end = 0, read_some(held, 0, ROOM)
             if input.end == 0:
                 return size
         out[size] = held[input.start]

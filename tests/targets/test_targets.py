@@ -179,13 +179,14 @@ def test_floats_agree_but_for_the_c_library_s_last_digits(tmp_path):
 def test_each_c_function_of_the_library_is_provided_for_in_wasi():
     """A new one needs a stand-in, or a place in one of these lists."""
     alike = {"access", "atoll", "close", "fmod", "free", "getenv", "hypot", "isatty", "strtod"}
-    alike |= {"sched_yield", "unlink"}
+    alike |= {"__errno_location", "sched_yield", "unlink"}
     never_linked = {"mmap", "mprotect", "munmap", "pthread_attr_setstack", "pthread_join"}
     never_linked |= {"dlopen", "dlsym", "library_word", "_setjmp", "_longjmp", "abort"}
+    for_python = "cpython", "python_api", "interrupts"
     declared = {
         name
         for path in (ROOT / "runtime").rglob("*.py")
-        if path.stem not in ("cpython", "python_api", "wasi_libc", "handles", "trials", "outside")
+        if path.stem not in (*for_python, "wasi_libc", "handles", "trials", "outside")
         for name in re.findall(r"^@extern\ndef (\w+)", path.read_text(encoding="utf-8"), re.M)
     }
     assert "malloc" in declared
