@@ -6,7 +6,7 @@ from ..support.devices import CUDA_LIBRARY
 from . import cuda_driver, libc
 from .allocator import Heap
 from .context import SITE_END, SITE_HOLE, TRAPPED, Context
-from .cuda_driver import NO_DEVICE, NO_DRIVER, driver
+from .cuda_driver import NO_DEVICE, NO_DRIVER
 from .device_traps import MAX_VALUES, Record
 from .heap import Object, Owner, is_unique, release, retain
 from .subset import U8, WORD, Inline, Ptr, Struct, address, data, null, stack
@@ -114,7 +114,7 @@ def _run(
         status = cuda_driver.run(program.module[0], name, groups, size, parameters)
     libc.free(cast(Ptr[U8], parameters))
     if status == 0 and record:
-        status = driver().download(record, traps.device[0], _RECORD_SIZE)
+        status = cuda_driver.download(record, traps.device[0], _RECORD_SIZE)
     return status
 
 
@@ -163,9 +163,9 @@ def _new_copy(heap: Heap, owner: Owner, start: Ptr[U8], size: int) -> Copy:
 def _upload(copy: Copy, start: object) -> int:
     if copy.size == 0:
         return 0
-    status = 0 if copy.device[0] != 0 else driver().allocate(copy.device, copy.size)
+    status = 0 if copy.device[0] != 0 else cuda_driver.allocate(copy.device, copy.size)
     if status == 0 and copy.is_there == 0:
-        status = driver().upload(copy.device[0], start, copy.size)
+        status = cuda_driver.upload(copy.device[0], start, copy.size)
         copy.is_there = int(status == 0)
     return status
 
@@ -195,7 +195,7 @@ def fetch(context: Context, start: Ptr[U8], to_change: bool) -> bool:
     if not copy:
         return True
     if copy.is_newer != 0 and copy.size != 0:
-        status = driver().download(copy.start, copy.device[0], copy.size)
+        status = cuda_driver.download(copy.start, copy.device[0], copy.size)
         if status != 0:
             _fail(context, status)
             return False
@@ -226,9 +226,7 @@ def _drop(heap: Heap, copy: Copy) -> None:
             previous = cast(Copy, previous.next)
         previous.next = copy.next
     if copy.device[0] != 0:
-        # The call may have run on a thread of its own.
-        driver().set_context(driver().context[0])
-        driver().free(copy.device[0])
+        cuda_driver.free(copy.device[0])
     release(heap, cast(Object, copy.owner))
     libc.free(cast(Ptr[U8], copy))
 

@@ -9,7 +9,6 @@ from typing import cast
 from . import cuda_driver, libc, threads
 from .context import Context
 from .cuda import Program, copy_for, copy_of, drop_unused
-from .cuda_driver import driver
 from .subset import U8, Ptr, Struct, data, stack_array, static
 
 # Estimates that lean towards the CPU, in nanoseconds.
@@ -70,7 +69,7 @@ def repays(
     if start.credit < _START:
         return False
     room = stack_array(int, 2)
-    if cuda_driver.connect(program.module, code) != 0 or driver().find_room(room, room + 1) != 0:
+    if cuda_driver.connect(program.module, code) != 0 or cuda_driver.find_room(room) != 0:
         start.has_failed = 1
         return False
     return missing + moved + _SPARE_BYTES <= room[0]

@@ -20,7 +20,10 @@ static char context, module;
 int cuInit(unsigned flags) { CALL("init\n"); return flags; }
 int cuDeviceGet(int* device, int number) { *device = number; return 0; }
 int cuDevicePrimaryCtxRetain(void** made, int device) { *made = &context; return device; }
-int cuCtxSetCurrent(void* given) { current = given; return 0; }
+int cuCtxPushCurrent_v2(void* given) { if (current) abort(); current = given; return 0; }
+int cuCtxPopCurrent_v2(void** old) { if (!current) abort(); *old = current; current = 0; return 0; }
+// The host's own context must be current again.
+__attribute__((destructor)) static void at_exit(void) { if (current) abort(); }
 
 int cuMemGetInfo_v2(size_t* free, size_t* total) {
   *free = *total = getenv("ROOM") ? atoll(getenv("ROOM")) : 1ll << 34;
@@ -57,6 +60,7 @@ int cuMemFree_v2(char* block) {
   CALL("free\n");
   for (int at = 0; at < ALIGNMENT; ++at)
     if (block[size_of(block) + at] != (char)UNSET) abort();
+  if (current != &context) abort();
   free(block - ALIGNMENT);
   return 0;
 }
@@ -64,13 +68,13 @@ int cuMemFree_v2(char* block) {
 int cuMemcpyHtoD_v2(void* to, const void* from, size_t size) {
   CALL("upload %zu\n", size);
   memcpy(to, from, size);
-  return size > size_of(to);
+  return current != &context || size > size_of(to);
 }
 
 int cuMemcpyDtoH_v2(void* to, const void* from, size_t size) {
   CALL("download %zu\n", size);
   memcpy(to, from, size);
-  return size > size_of(from);
+  return current != &context || size > size_of(from);
 }
 
 enum { THREADS = 1024, STACK = 1 << 16 };
@@ -124,5 +128,5 @@ int cuLaunchKernel(const char* name, unsigned groups, unsigned rows, unsigned la
     **(float**)parameters[4] += *(float*)parameters[2];
     if (getenv("TRAP")) record[1] = 1, record[5] = 41, record[6] = 42;
   }
-  return rows * layers * height * depth != 1 || shared || stream || extra;
+  return current != &context || rows * layers * height * depth != 1 || shared || stream || extra;
 }
