@@ -246,9 +246,10 @@ def _copy_items(binding: Binding, items: object, kind: int, target: Ptr[U8]) -> 
 
 def _holds(view: View, kind: int) -> bool:
     """Whether it is a row of items of this kind, in this machine's own form."""
-    code = view.format[0]
-    if cast(Ptr[I32], view)[DIMENSIONS] != 1 or view.format[1] != 0:
+    # No format stands for unsigned bytes.
+    if cast(Ptr[I32], view)[DIMENSIONS] != 1 or not view.format or view.format[1] != 0:
         return False
+    code = view.format[0]
     if kind != BOOL:
         return code == ord("d") if kind == FLOAT else code == ord("q") or code == ord("l")
     bits = 0

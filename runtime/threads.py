@@ -34,7 +34,8 @@ THREADS_VARIABLE = "NEWEL_THREADS"
 
 _VARIABLE = f"{THREADS_VARIABLE}\0".encode()
 _STACK_SIZE = 1 << 24
-_AFFINITY_WORDS = 16
+_AFFINITY_WORDS = 128
+"""Linux refuses a mask with fewer bits than the machine has CPUs, which can be 8,192."""
 _PATIENCE = 300_000
 """The nanoseconds for which a helper looks for another job, before it sleeps."""
 
