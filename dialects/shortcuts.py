@@ -7,7 +7,7 @@ Each does what xDSL's own does. They go by its private fields, so another versio
 
 from abc import ABCMeta
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -251,10 +251,20 @@ def _keep_view(name: str, kind: type) -> None:
         setattr(kind, method, property(attrgetter(f"_op._{name}.{method}")))
 
 
+def _keep_hash(kind: type[Attribute]) -> None:
+    """It must stay xDSL's, since the dialects that are already imported have sets of types."""
+    stock = kind.__hash__
+    kind._hash = cached_property(lambda it: stock(it).__index__)
+    kind._hash.__set_name__(kind, "_hash")
+    kind.__hash__ = property(attrgetter("_hash"))
+    # Another process hashes differently.
+    kind.__getstate__ = lambda it: {name: v for name, v in vars(it).items() if name != "_hash"}
+
+
 def install() -> None:
     for kind in (core._IRNode, IRDLOperation, SignlessIntegerBinaryOperation, SSAValue, Use):
         kind.__eq__, kind.__hash__ = object.__eq__, object.__hash__
-    IntegerType.__hash__ = property(attrgetter("width.data.__hash__"))
+    _keep_hash(IntegerType)
     for kind in (core._IRNode, SSAValue, Attribute):
         _make_nominal(kind)
     for kind, fields in _FIELDS.items():

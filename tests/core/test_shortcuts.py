@@ -79,6 +79,18 @@ def test_the_shortcuts_change_nothing_that_can_be_seen():
     )
 
 
+def test_a_set_of_types_from_before_them_keeps_its_members():
+    script = """if True:
+        import pickle
+        from xdsl.dialects.builtin import IntegerType, i32, i64
+        types, pickled = {i32, i64}, pickle.dumps(i64)
+        import newel.dialects
+        assert i64 in types and IntegerType(32) in types and IntegerType(8) not in types
+        assert vars(pickle.loads(pickle.dumps(i64))) == vars(pickle.loads(pickled))
+    """
+    subprocess.check_call([sys.executable, "-c", script])
+
+
 def test_all_of_xdsls_dialects_can_be_defined_after_them():
     from xdsl.dialects import get_all_dialects
 
