@@ -28,6 +28,13 @@ def _is_taken(symbol: str) -> bool:
     return symbol == "main" or is_reserved(symbol) or hasattr(ctypes.CDLL(_C_LIBRARY), symbol)
 
 
+def _free_name(wanted: str) -> str:
+    name = f"_{wanted}" if wanted[:1].isdigit() else wanted
+    while _is_taken(name):
+        name += "_"
+    return name
+
+
 def name_for_c(
     origin: Origin, module: ModuleOp, names: Sequence[str], language: Language, are_named: bool
 ) -> tuple[dict[str, str], dict[str, CForms]]:
@@ -48,17 +55,16 @@ def name_for_c(
         if name == ENTRY_POINT:
             export.c_name, over_slots["main"] = claim("main", name), name
             continue
-        symbol = stated.get(export) or language.c_prefix + c_name(name)
+        symbol = stated.get(export) or _free_name(language.c_prefix + c_name(name))
         if export in stated and _is_taken(symbol):
             raise error_at(export, f"C or its library has a use of its own for `{symbol}`")
-        symbol += "_" * _is_taken(symbol)
         forms = CForms(export, functions[callee_name(export) or ""].function_type)
         obstacle = forms.obstacle()
         if name not in slotless:
             export.c_name, over_slots[symbol] = claim(symbol, name), name
         if not obstacle and (language.typed_c or name in slotless):
-            export.typed_name = claim(f"call_{symbol}", name)
-            typed[f"call_{symbol}"] = forms
+            symbol = _free_name(f"call_{symbol}")
+            export.typed_name, typed[symbol] = claim(symbol, name), forms
         if are_named and not is_named_for_c(export):
             raise _without_form(export, obstacle)
     if not owners:

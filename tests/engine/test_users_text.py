@@ -1,10 +1,12 @@
 """A name or a string means nothing to LLVM, an assembler, a linker or C."""
 
+import re
+
 import pytest
 from harness import execute, succeed, write
 
 from newel import engine
-from newel.engine import backend
+from newel.engine import backend, registry
 
 C_NAMES = "malloc", "free", "exit", "write", "text", "outcome"
 ODD_NAMES = (
@@ -96,6 +98,14 @@ def header_of(source):
 def test_a_function_does_not_take_a_name_of_the_header_s(tmp_path):
     text = "".join(COUNTING.replace("NAME", it) for it in C_NAMES)
     assert "void newel_text_(" in header_of(write(tmp_path, "a.mlir", text))
+
+
+def test_a_language_without_a_prefix(tmp_path, monkeypatch):
+    bare = registry.language("mlir")._replace(c_prefix="")
+    monkeypatch.setattr(registry, "language", lambda extension: bare)
+    text = "".join(COUNTING.replace("NAME", it) for it in ("malloc", "int", "once", "9"))
+    declared = set(re.findall(r"(\w+)\(", header_of(write(tmp_path, "a.mlir", text))))
+    assert declared >= {"malloc_", "call_malloc_", "int_", "once", "call_once_", "_9"}
 
 
 def test_parameters_and_fields_hide_no_type_or_macro(tmp_path):
