@@ -11,8 +11,11 @@ TOO_DEEP = f"expressions and options nest more than {MAX_NESTING} deep here"
 MAX_DEPTH = 64
 """Of expansions and copies that need one another, and of a type's arguments."""
 
+MAX_COPIED = 5000
+"""The expressions that are resolved anew, in all the copies that one call from plain code needs."""
+
 MAX_COPIES = 2000
-"""Of one piece of code, for one call from plain code. Also of one generic type."""
+"""Of one generic type."""
 
 MAX_TYPE_PARTS = 1000
 """The names in the type arguments of one copy."""

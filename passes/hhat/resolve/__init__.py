@@ -4,7 +4,7 @@ Overload resolution, monomorphisation and the expansion of meta-functions share 
 since each needs the others: types pick a meta-function, whose expansion gives further types.
 """
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +20,7 @@ from ....dialects.hhat.typed import ops_in
 from ....dialects.hhat.types import VOID, Type, type_attr, type_of
 from ....dialects.hhat.written import Node
 from ....support.diagnostics import SourceError
+from .base import Copies
 from .declarations import MARKS, SETTINGS
 from .files import File, Files, Global
 from .patterns import STATIC_TYPES, Declared, Overload, is_closed, substituted
@@ -33,7 +34,7 @@ class _Resolver(Statements):
         self.top = Block()
         self._count = 0
         self._instances: dict[Hashable, typed.FunctionOp] = {}
-        self._unfilled: deque[tuple[Callable[[], None], Counter[Node]]] = deque()
+        self._unfilled: deque[tuple[Callable[[], None], Copies]] = deque()
 
     def run(self) -> None:
         main = self.here.file
@@ -130,7 +131,7 @@ class _Resolver(Statements):
                 else:
                     self.run_arm(Code(node.parts[3], context), None)
 
-        self._unfilled.append((fill, self.copies if depth > 1 else Counter()))
+        self._unfilled.append((fill, self.copies if depth > 1 else Copies()))
         return op
 
     def instance(

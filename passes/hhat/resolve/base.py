@@ -1,7 +1,6 @@
 """The resolver's state, and how a loose value becomes what its context wants."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -11,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ....dialects.builder import Builder
 from ....dialects.hhat import typed
 from ....dialects.hhat.base import HatOp, add, fault, flags
-from ....dialects.hhat.limits import MAX_COPIES, MAX_DEPTH, MAX_NESTING, TOO_DEEP
+from ....dialects.hhat.limits import MAX_COPIED, MAX_DEPTH, MAX_NESTING, TOO_DEEP
 from ....dialects.hhat.typed import is_place, is_whole, path_of, reference_behind
 from ....dialects.hhat.types import (
     MUTABLE,
@@ -73,6 +72,19 @@ def peeled(type: Type) -> Iterator[Type]:
         yield (type := type.item)
 
 
+class Copies:
+    """Counts the code that is copied for one call from plain code."""
+
+    def __init__(self) -> None:
+        self._seen: set[Node] = set()
+        self._repeats = 0
+
+    def are_too_many_with(self, node: Node) -> bool:
+        self._repeats += node in self._seen
+        self._seen.add(node)
+        return self._repeats > MAX_COPIED
+
+
 class Base(ABC):
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -83,8 +95,9 @@ class Base(ABC):
         """The type that `::` returns. None where code cannot return."""
         self.depth = 0
         """Of the expansions and copies that have led here."""
-        self.copies = Counter[Node]()
-        """How often each expression has been resolved, for the call from plain code that did."""
+        self.copies = Copies()
+        self._excess: Node | None = None
+        """Where there first were too many. Further calls fail at once, with the same error."""
         self.nesting = 0
         self.errors = Errors()
         self.variables: dict[SSAValue, Variable] = {}
@@ -161,7 +174,7 @@ class Base(ABC):
         if self.depth >= MAX_DEPTH:
             raise fault(25, where, f"`{name}` expands more than {MAX_DEPTH} levels deep")
         outside = self.depth, self.copies, self.gives
-        self.depth, self.copies = self.depth + 1, self.copies if self.depth else Counter()
+        self.depth, self.copies = self.depth + 1, self.copies if self.depth else Copies()
         try:
             yield
         finally:
@@ -171,10 +184,10 @@ class Base(ABC):
     def resolving(self, node: Node) -> Iterator[None]:
         if self.nesting >= MAX_NESTING:
             raise fault(1, node, TOO_DEEP)
-        if self.depth:
-            self.copies[node] += 1
-            if self.copies[node] > MAX_COPIES:
-                raise fault(25, node, f"one call needs more than {MAX_COPIES} copies of this")
+        if self.depth and (self._excess or self.copies.are_too_many_with(node)):
+            self._excess = self._excess or node
+            message = f"the copies that one call needs have more than {MAX_COPIED} expressions"
+            raise fault(25, self._excess, message, "move what is repeated into a plain function")
         self.nesting += 1
         try:
             yield
