@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AnyFloat,
+    DenseIntOrFPElementsAttr,
     IntegerType,
     LocationAttr,
     ModuleOp,
@@ -44,6 +45,7 @@ MAX_WIDTH = (1 << 24) - 1
 MAX_DENSE_ITEMS = 1 << 26
 """xDSL writes out each item, even where one stands for all."""
 
+_SPLAT = re.compile(r"<\s*[-\w]")
 _DEFINITION = re.compile(r'^[ \t]*(?:"?func\.func\b|[#!][\w.]+ *=)', re.MULTILINE)
 
 
@@ -147,7 +149,17 @@ class _LocatingParser(Parser):
         return self._modest(super()._parse_dense_literal_type())
 
     def parse_dense_int_or_fp_elements_attr(self, type: Any) -> Any:
-        return super().parse_dense_int_or_fp_elements_attr(type and self._modest(type))
+        type = type and self._modest(type)
+        if not _SPLAT.match(self.source.text, self.pos):
+            return super().parse_dense_int_or_fp_elements_attr(type)
+        # xDSL would check and pack the one item anew for each place that it fills.
+        self.parse_punctuation("<")
+        item = self._parse_tensor_literal_element()
+        self.parse_punctuation(">", " in dense attribute")
+        if type is None:
+            self.parse_punctuation(":", " in dense attribute")
+            type = self._parse_dense_literal_type()
+        return DenseIntOrFPElementsAttr.from_list(type, [item.to_type(self, type.element_type)])
 
     def _modest(self, type: Any) -> Any:
         if math.prod(type.get_shape()) > MAX_DENSE_ITEMS:
