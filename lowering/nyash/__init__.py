@@ -1,5 +1,6 @@
 """From the specialised `box` dialect to the core."""
 
+import re
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -10,13 +11,13 @@ from xdsl.passes import ModulePass
 
 from ...dialects import check, heap
 from ...dialects import nyash as box
-from ...dialects.attributes import text_attr, user_name
+from ...dialects.attributes import error_at, text_attr, user_name
 from ...dialects.functions import AT_CALLER, SOURCE_NAME
 from ...dialects.host import PRINTER, WRAPPER
 from ...dialects.nyash.boxes import LIBRARY, TRUSTED
 from ...dialects.nyash.layouts import LAYOUTS
-from ...dialects.nyash.types import NOTHING, kinds_of
-from ...passes.analysis.cfg import has_cycle
+from ...dialects.nyash.types import ANY, NOTHING, kinds_of
+from ...passes.analysis.cfg import has_cycle, ops_within
 from ...runtime.nyash.text import write_nyash_value
 from ...runtime.subset import symbol
 from ..conversion import Converted, flatten, rule
@@ -32,7 +33,20 @@ def _source_name(symbol: str) -> str:
     """A method's symbol has its box and its name, and then the suffixes that any may have."""
     first, second, *_ = *symbol.removeprefix(LIBRARY).split("."), ""
     is_method = second and not second[0].isdigit() and second != "call$"
-    return ".".join(map(user_name, (first, second) if is_method else (first,)))
+    if first in ("top$", "main$"):
+        return "<top level>"
+    if re.fullmatch(r"fn\$\d+", first):
+        return "fn"
+    # Only what the compiler has named, such as `new$`, has a `$` that ends no escape.
+    parts = map(user_name, (first, second) if is_method else (first,))
+    return ".".join(parts).removesuffix("$")
+
+
+def _require_kinds(module: ModuleOp) -> None:
+    for op in ops_within(module):
+        is_name = isinstance(op, box.ConstOp) and op.value is None
+        if op.name.startswith("box.") and not is_name and ANY in op.result_types:
+            raise error_at(op, "cannot lower a `!box.any`; `box-specialise` gives it kinds")
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,7 @@ class ConvertBoxToCorePass(ModulePass):
     name = "convert-box-to-core"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        _require_kinds(op)
         _Lowering(op).run()
         if op.attributes.pop(LAYOUTS, None) is not None:
             op.attributes[heap.OUT_OF_MEMORY] = trap("Out of memory")

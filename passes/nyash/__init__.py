@@ -37,6 +37,7 @@ class SpecialisePass(ModulePass):
             return
         functions = {name: it for name, it in functions_of(op).items() if _is_boxed(it)}
         types = boxes.declared_types(op)
+        _verify_apart(op, functions)
         _verify_names(op, functions, types)
         exports = [it for it in op.ops if isinstance(it, ExportOp) and callee_name(it) in functions]
         clones, layouts, first_family = Clones(), list[Layout](), 0
@@ -91,6 +92,15 @@ def _verify_result(function: FuncOp, inferred: Kinds) -> None:
     if not inferred <= declared:
         found = ", ".join(map(str, ordered(inferred - declared)))
         raise error_at(function, f"this export cannot give {found}")
+
+
+def _verify_apart(module: ModuleOp, boxed: Mapping[str, FuncOp]) -> None:
+    for name, function in functions_of(module).items():
+        if name in boxed and len(function.function_type.outputs) != 1:
+            raise error_at(function, "a function of the `box` dialect must have one result")
+        for op in () if name in boxed else ops_within(function):
+            if callee_name(op) in boxed:
+                raise error_at(op, "only `box.call` can call a function of the `box` dialect")
 
 
 def _verify_names(

@@ -35,7 +35,7 @@ def library_name(extern: str) -> str:
 def uses_boxes(module: ModuleOp) -> bool:
     """Whether the module has ops of the dialect that are still to be specialised."""
     is_done = LAYOUTS in module.attributes
-    return not is_done and any(isinstance(op, box.ReturnOp) for op in ops_within(module))
+    return not is_done and any(op.name.startswith("box.") for op in ops_within(module))
 
 
 def meaning(m: Machine, op: Operation, operands: Sequence[Value]) -> Value:

@@ -98,3 +98,12 @@ def test_prove_lists_the_checks_of_the_source_alone(command, tmp_path):
     found = [(it["line"], it["kind"], it["status"]) for it in json.loads(report)["checks"]]
     assert (2, "overflow", "erased") in found
     assert {line for line, _, _ in found} == {2, 3}
+
+
+def test_prove_names_functions_as_the_source_does(command, tmp_path):
+    source = """
+        function café(n) { return n * n }
+        local n = env.now_ms(), f = fn(x) { return x * x }
+        print(n * n + f(n) + café(n))"""
+    _, report, _ = command("prove", write(tmp_path, "a.nyash", source), "--json")
+    assert {it["function"] for it in json.loads(report)["checks"]} == {"café", "fn", "<top level>"}
