@@ -2,6 +2,7 @@
 
 import pytest
 from harness import write
+from xdsl.dialects.builtin import IntegerType
 
 from newel import engine
 from newel.engine.nesting import NESTING
@@ -17,6 +18,8 @@ def errors_in(text, language):
 def mlir_function(name, body):
     return f"func.func @{name}(%x: i64) -> i64 {{\n  {body}\n  return %x : i64\n}}\n"
 
+
+BOXED = "%a = box.const 1 : i64 -> !box.any\n"
 
 # `§` stands before the place of each error, and there must be no other.
 SEVERAL = {
@@ -41,6 +44,10 @@ SEVERAL = {
         "fn f(x: §Nope) -> Int = 1\nfn g() -> Int = f(1)\nfn h() -> Int = §true\n"
         "fn fine() -> Int = h()\ntest t = §missing"
     ),
+    "nyash syntax": "function f() {\n local §= 1\n print(1 +§)\n}\nfunction g() { return §) }",
+    "nyash names": "function f() { return §nope }\nfunction g() { §none() }\nnew §Q()",
+    "hat syntax": "fn f() i64 { ::1 §+ 2 }\nfn g( §{ }\nmain { print(1 §]) }",
+    "hat types": 'fn f() i64 { ::§"a" }\nfn g() { §nope(1)\n x:u8 = §300 }\nmain { }',
     "mlir syntax": "!t = i64\n"
     + mlir_function("f", "%a = §arith.nope %x")
     + "!u = i64\n"
@@ -52,6 +59,13 @@ SEVERAL = {
     + mlir_function("g", "§%a = arith.trunci %x : i64 to i64"),
     "mlir calls": mlir_function("f", "§func.call @a() : () -> ()\n§func.call @f() : () -> ()"),
     "mlir value outside": mlir_function("f", "") + "§%a = box.const 1 : i64 -> !box.any",
+    "mlir box and return": "func.func @f(%x: i64) -> i64 {\n" + BOXED + "§return %x : i64 }",
+    "mlir box and no result": "§func.func @f() {\n" + BOXED + "return }",
+    "mlir box and call": "func.func private @g() -> i64 {\n"
+    + (BOXED + "box.return %a : !box.any }\n")
+    + mlir_function("f", "§%b = func.call @g() : () -> i64"),
+    "mlir box without kinds": "module attributes {box.layouts = []} {\n"
+    + (mlir_function("f", "§" + BOXED) + "}"),
     "mlir call outside": "func.func @f() { return }\n§func.call @f() : () -> ()",
     "mlir property": '§"func.func"() <{sym_name = "f"}> ({ func.return }) : () -> ()',
     "mlir width": mlir_function("f", "%a = arith.constant 1 : §i10000000000"),
@@ -71,6 +85,8 @@ def test_each_error_is_reported_once_at_its_place(case):
 PROGRAMS = {
     "harn": "// é\nfn f(x: int) -> int {\n\t/* 世 */ return x + VALUE\n}\n",
     "ssp": '// é\nfn f(x: Int) -> Int\n= do\n\t_ = "é"\n\t"世".len - 1 + x + VALUE\n',
+    "nyash": '// é\nfunction f(x) {\n\treturn "世".length() - 1 + x + VALUE\n}\n',
+    "hat": '// é\nfn f(x:i64) i64 {\n\ts:str = "世" ::add(x VALUE)\n}\nmain { }\n',
     "mlir": "// é\nfunc.func @f(%x: i64) -> i64 {\n\t%a = arith.constant"
     ' {a = "世"} VALUE : i64\n\t%b = arith.addi %a, %x : i64\n\treturn %b : i64\n}\n',
 }
@@ -88,7 +104,7 @@ def test_a_file_as_it_is_saved(tmp_path, language, form):
     text, path = PROGRAMS[language], tmp_path / f"my é file.{language}"
     path.write_bytes(SAVED[form](text.replace("VALUE", "4")))
     assert engine.load(path, "interp").f(3) == 7
-    path.write_bytes(SAVED[form](text.replace("VALUE", "~")))
+    path.write_bytes(SAVED[form](text.replace("VALUE", "`")))
     with pytest.raises(engine.SourceError) as caught:
         engine.check(path)
     before = text.partition("VALUE")[0].split("\n")
@@ -109,20 +125,35 @@ def test_a_file_that_is_too_large(command, tmp_path):
     assert "a source file can have at most 64 MiB" in command("run", "a.harn")[2]
 
 
+FUNCTIONS = {
+    "harn": "fn f(x: int) -> int {\nreturn BODY\n}",
+    "ssp": "fn f(x: Int) -> Int\n= BODY",
+    "nyash": "box A { g(x) {\nreturn BODY\n} }\nfunction f(x) { return new A().g(x | 0) }",
+    "hat": "fn f(x:i64) i64 {\n::BODY\n}\nmain { }",
+}
+CHOICES = {
+    "harn": ("", "if x == {} {{ {} }} else ", "{ 0 }"),
+    "ssp": ("", "if x == {} then {} else ", "0"),
+    "nyash": ("", "if x == {} {{ return {} }} else ", "{ return 0 }"),
+    "hat": ("if(", "eq(x {}): {} ", "true: 0)"),
+}
+
+
 def chain(language, shape, count):
     """A function `f` that gives `count * 3` for 3."""
-    if shape == "sum":
-        value = " + ".join(["x"] * count)
+    function = FUNCTIONS[language]
+    if shape == "else if":
+        start, arm, end = CHOICES[language]
+        value = start + "".join(arm.format(count + 2 - it, 3 * it + 3) for it in range(count)) + end
+        function = function.replace("return BODY", "BODY") if language == "nyash" else function
+    elif language == "hat":
+        value = "add(x " * (count - 1) + "x" + ")" * (count - 1)
     else:
-        arm = "if x == {} {{ {} }}" if language == "harn" else "if x == {} then {}"
-        arms = [arm.format(count + 2 - it, 3 * it + 3) for it in range(count)]
-        value = " else ".join([*arms, "{ 0 }" if language == "harn" else "0"])
-    if language == "harn":
-        return f"fn f(x: int) -> int {{\nreturn {value}\n}}"
-    return f"fn f(x: Int) -> Int\n= {value}"
+        value = " + ".join(["x"] * count)
+    return function.replace("BODY", value)
 
 
-@pytest.mark.parametrize("language", ["harn", "ssp"])
+@pytest.mark.parametrize("language", FUNCTIONS)
 @pytest.mark.parametrize("shape", ["sum", "else if"])
 @pytest.mark.parametrize(
     "tier",
@@ -173,6 +204,63 @@ def test_what_doubles_on_each_line_is_refused(case):
     limit, text = DOUBLING[case]
     (error,) = errors_in(text, "ssp")
     assert limit in error.message and error.place
+
+
+META = "metafn m0() { print(1) }\n" + steps("metafn mNEXT() { m#() m#() }\n")
+CLEANUP = "loop { try { " + "if x { break }\n" * 10 + "} finally { "
+BEYOND = {
+    "harn instances": (
+        "256 lists of types",
+        f"fn g({steps('a#: float, ', 9)}) -> int {{\n"
+        + "".join(f"g({steps('a#, ', 9).replace(f'a{it}', '1.5')})\n" for it in range(9))
+        + f"return 1 }}\nfn f() -> int {{ return g({'1, ' * 9}) }}",
+    ),
+    "nyash brackets": ("more than 200 deep", "print" + "(" * 201),
+    "nyash sum": ("more than 3000 deep", chain("nyash", "sum", 3001)),
+    "nyash cleanups": (
+        "1000 ways out",
+        f"local x\ntry {{}} finally {{ {CLEANUP * 5} print(1) {'} } ' * 5} }}",
+    ),
+    "hat brackets": ("more than 200 deep", "main { " + "[" * 200),
+    "hat sum": ("more than 3000 deep", chain("hat", "sum", 3001)),
+    "hat options": ("more than 3000 deep", chain("hat", "else if", 3001)),
+    "hat expansions": ("more than 64 levels", "metafn m() { m() }\nmain { m() }"),
+    "hat expanded code": ("more than 5000 expressions", META + "main { m40() m39() }"),
+    "hat few long copies": (
+        "more than 5000 expressions",
+        META.replace("print(1)", "print(1) " * 100) + "main { m6() }",
+    ),
+    "hat functions": (
+        "more than 5000 expressions",
+        steps("fn gNEXT(x:?T) { g#([copy(x)]) g#(box(x)) }\n") + "fn g0(x:?T) {} main { g40(1) }",
+    ),
+    "hat types": (
+        "more than 2000 copies",
+        steps("type tNEXT<%?T> { a:[t#<%[?T]>] b:[t#<%box<%?T>>] }\n")
+        + "type t0<%?T> { a:?T } main { x:[t40<%i64>] = [] print(x) }",
+    ),
+    "hat members": (
+        "more than 4000 members",
+        steps("type tNEXT { a:t# b:t# }\n") + "type t0 { a:i64 } main { }",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BEYOND)
+def test_a_limit_gives_one_error_that_names_it(case):
+    limit, text = BEYOND[case]
+    (error,) = errors_in(text, case.split()[0])
+    assert limit in error.message and error.place
+
+
+def test_one_item_for_a_whole_array_is_packed_once(monkeypatch, tmp_path):
+    counts, pack = [], IntegerType.pack
+    monkeypatch.setattr(
+        IntegerType, "pack", lambda type, items: counts.append(len(items)) or pack(type, items)
+    )
+    text = 'memref.global "private" @g : memref<100000xi64> = dense<-1>'
+    engine.check(write(tmp_path, "a.mlir", text))
+    assert max(counts) == 1
 
 
 def test_many_aliases_and_many_open_braces_compile():
