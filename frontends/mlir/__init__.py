@@ -16,14 +16,18 @@ from ...support.source import Source
 from ..language import ENTRY_POINT, Language, Services, Translation
 from .parser import OTHER_DIALECTS, not_lowered, parse
 
-_CODE = ("func.call", "cf.", "scf.", "check.", "heap.", "host.write", "par.", "raw.")
+_CODE = (
+    *("func.call", "cf.", "scf.", "memref.alloca_scope"),
+    *("check.", "heap.", "host.write", "par.", "raw."),
+)
 
 
 def require_code_in_functions(module: ModuleOp) -> None:
     """Nothing would run the rest, unless it is a plug-in's, whose lowering may."""
     if all(type(op).__module__.startswith(("newel.", "xdsl.")) for op in module.ops):
         for op in module.ops:
-            if op.results or op.name.startswith(_CODE):
+            # A language's op that holds definitions may have a result.
+            if (op.results and not op.regions) or op.name.startswith(_CODE):
                 raise error_at(op, f"`{op.name}` must stand in a function")
 
 
