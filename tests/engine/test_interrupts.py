@@ -1,6 +1,5 @@
 """Ctrl-C stops a call from Python, which leaks nothing and can be made again."""
 
-import ctypes
 import os
 import signal
 import sys
@@ -8,11 +7,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from harness import execute
+from leaks import assert_no_leak
 
 from newel import engine
 from newel.engine.functions import EVERYTHING
@@ -99,15 +97,6 @@ def interrupt(function, *arguments, **named):
     timer.join()
 
 
-def memory_in_use():
-    """The bytes that `malloc` has given out, and the number of mappings."""
-    mallinfo2 = ctypes.CDLL(None).mallinfo2
-    fields = [("counts", ctypes.c_size_t * 10)]
-    mallinfo2.restype = type("Counts", (ctypes.Structure,), {"_fields_": fields})
-    counts = mallinfo2().counts
-    return counts[4] + counts[7], Path("/proc/self/maps").read_text().count("\n")
-
-
 @pytest.mark.parametrize(
     ("language", "name", "options"),
     [
@@ -126,15 +115,7 @@ def test_a_call_stops_and_leaks_nothing(monkeypatch, language, name, options):
     function = getattr(engine.load_source(SOURCES[language], language, **options), name)
     expected = engine.call(function, 12)
 
-    def after_two_stops():
-        interrupt(function, LONG)
-        interrupt(function, n=LONG)
-        return memory_in_use()
-
-    # A leak would add to every round. Python and the C library grow now and then.
-    sizes, mappings = zip(*(after_two_stops() for _ in range(4)), strict=True)
-    assert min(new - old for old, new in pairwise(sizes)) < 4000
-    assert min(new - old for old, new in pairwise(mappings)) <= 0
+    assert_no_leak(lambda: (interrupt(function, LONG), interrupt(function, n=LONG)))
     assert engine.call(function, 12) == expected
 
 
