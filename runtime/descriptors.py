@@ -3,11 +3,13 @@
 from errno import EAGAIN, EINTR
 
 from . import libc
-from .cleanups import is_stopped
+from .cleanups import is_stopped, own_exit
 from .subset import I32, U8, Ptr, cold, data, extern, stack_array
 
 _READABLE, _WRITABLE = 1, 4
 """Linux's `POLLIN` and `POLLOUT`."""
+_LOOK = 50
+"""Milliseconds between looks for Ctrl-C, whose signal wakes only Python's main thread."""
 
 
 @extern
@@ -18,6 +20,8 @@ def poll(requests: Ptr[I32], count: int, milliseconds: I32) -> I32: ...
 
 def read_some(out: Ptr[U8], descriptor: int, size: int) -> int:
     """0 at the end, and after a failure."""
+    if own_exit() and not _wait(descriptor, _READABLE):
+        return 0
     while True:
         count = libc.read(descriptor, out, size)
         if count >= 0 or not _may_go_on(descriptor, _READABLE):
@@ -43,8 +47,15 @@ def was_interrupted() -> bool:
 
 @cold
 def _may_go_on(descriptor: int, event: int) -> bool:
-    if __errno_location()[0] != EAGAIN:
-        return was_interrupted()
+    return _wait(descriptor, event) if __errno_location()[0] == EAGAIN else was_interrupted()
+
+
+def _wait(descriptor: int, event: int) -> bool:
+    """False if the call is stopped first."""
     request = stack_array(I32, 2)
     request[0], request[1] = descriptor, event
-    return poll(request, 1, -1) >= 0 or was_interrupted()
+    while not is_stopped():
+        count = poll(request, 1, _LOOK if own_exit() else -1)
+        if count > 0 or (count < 0 and __errno_location()[0] != EINTR):
+            return count > 0
+    return False

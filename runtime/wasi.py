@@ -120,9 +120,9 @@ def _with_errno(count: int) -> int:
 
 
 def poll(requests: Ptr[I32], count: int, milliseconds: I32) -> I32:
-    """Not every engine can wait for a descriptor. The caller tries again in any case."""
+    """Not every engine can wait for a descriptor. The caller finds out whether it is ready."""
     c.usleep(_PAUSE)
-    return 0
+    return 1
 
 
 def clock_gettime(clock: I32, seconds_and_nanoseconds: Ptr[int]) -> I32:

@@ -17,6 +17,10 @@ PRINTING = f"main {{ for(n 0 {LINES}) {{ print(n) }} }}"
 READING = """
 use(fn:io.{read read-line})
 fn reading() bool { print(read("/dev/zero")) ::true }
+fn recurring(n:i64) i64 {
+  if(eq(n 0): print(read-line()))
+  ::if(lt(n 1):0 true:add(recurring(sub(n 1)) recurring(sub(n 2))))
+}
 main { print(read-line()) }
 """
 FILES = """
@@ -60,7 +64,9 @@ def test_input_from_an_empty_pipe_that_does_not_block(tmp_path):
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGUSR1, 0), (signal.SIGINT, -2)])
-def test_only_ctrl_c_ends_the_wait_for_input(number, status):
+@pytest.mark.parametrize("call", ["run(program)", "call(program.recurring, 1)"])
+def test_only_ctrl_c_ends_the_wait_for_input(number, status, call):
+    """The recursion has a stack of its own, and so another thread."""
     script = f"""if True:
         import os, signal, threading
         from newel import engine
@@ -71,7 +77,7 @@ def test_only_ctrl_c_ends_the_wait_for_input(number, status):
         threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), {number}]).start()
         if {number} != signal.SIGINT:
             threading.Timer(0.3, os.write, [writer, b"late\\n"]).start()
-        print(engine.run(program).output)
+        print(engine.{call}.output)
     """
     result = execute(sys.executable, "-c", script)
     assert (result.returncode, "late" in result.stdout) == (status, not status), result.stderr
