@@ -8,13 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, wraps
 from importlib.util import find_spec
-from typing import Any, NamedTuple, ParamSpec
+from typing import ParamSpec
 
 from ..support import IMPORTED_AT
 from .cache import cached, digest
-
-LANGUAGES = "newel.languages"
-PLUGINS = "newel.plugins"
 
 _FOLDERS = (
     *("engine", "frontends", "lowering", "passes"),
@@ -24,7 +21,7 @@ _LIBRARIES = ("xdsl-", "llvmlite-", "lark-", "z3_solver-", "regex-")
 _COUNTED = ("newel", "xdsl")
 """The packages that `of_newel` stands for."""
 _SETTLING_TIME = 3 * 10**9
-_THIS_PROCESS = os.urandom(16)
+THIS_PROCESS = os.urandom(16)
 _IMPORT = rb"(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([^#;\n]+))"
 
 _P = ParamSpec("_P")
@@ -74,7 +71,7 @@ def _for_a_second(work: Callable[_P, bytes]) -> Callable[_P, bytes]:
 def _salt(stamps: Sequence[_Stamp]) -> bytes:
     """What old code makes must not be kept as the work of the new files, nor the reverse."""
     now = time.time_ns()
-    return _THIS_PROCESS if any(IMPORTED_AT < it[0] <= now for it in stamps) else b""
+    return THIS_PROCESS if any(IMPORTED_AT < it[0] <= now for it in stamps) else b""
 
 
 @_for_a_second
@@ -123,56 +120,6 @@ def _installed() -> list[bytes]:
                         if b"[newel." in entry_points:
                             found[entry_points] = None
     return list(found)
-
-
-class Claim(NamedTuple):
-    """An entry point."""
-
-    name: str
-    where: str
-    """`module:name`"""
-    package: str
-
-    @staticmethod
-    def of(entry: Any) -> "Claim":
-        return Claim(entry.name, entry.value, entry.dist.name)
-
-    @property
-    def is_own(self) -> bool:
-        return self.where.startswith("newel.")
-
-
-loaded_claims: dict[str, list[Claim]] = {}
-"""By group, what `--load` has added."""
-
-
-@cache
-def _installed_claims(group: str) -> list[Claim]:
-    def discover() -> list[tuple[str, ...]]:
-        from importlib.metadata import entry_points
-
-        return [tuple(Claim.of(entry)) for entry in entry_points(group=group)]
-
-    return [*map(Claim._make, cached((group, of_newel()), discover))]
-
-
-def claims_in(group: str) -> list[Claim]:
-    """By rank: Newel's own, those of `--load`, and the others in the order of `sys.path`."""
-    claims = [*loaded_claims.get(group, ()), *_installed_claims(group)]
-    return sorted(claims, key=lambda it: not it.is_own)
-
-
-def entry_points_of(group: str) -> dict[str, str]:
-    """The `module:name` that has each name of a group."""
-    return {it.name: it.where for it in reversed(claims_in(group))}
-
-
-def of_additions() -> list[bytes]:
-    """The plug-ins that are no languages, any of which may have a part in any program."""
-    if loaded_claims:
-        # Nothing says what else such a file reads, so nothing that it has made is used again.
-        return [_THIS_PROCESS]
-    return [of_plugin(it.where.partition(":")[0]) for it in claims_in(PLUGINS)]
 
 
 def of_plugin(module: str) -> bytes:

@@ -24,6 +24,7 @@ from ..support.source import Place
 from . import fingerprints, machine_code
 from .backend import with_code
 from .cache import cached, digest
+from .claims import fingerprints_of_additions
 from .exports import export_name, exports_of
 from .pieces import Piece, compile_piece
 from .stages import note_use, stage
@@ -83,7 +84,7 @@ class _Compilation:
         self._digester = digester = Digester()
         self._digests = {name: digester.digest(it) for name, it in self._whole.functions.items()}
         attributes = [(name, digester.spell(it)) for name, it in module.attributes.items()]
-        compiler = fingerprints.of_newel(), fingerprints.of_additions()
+        compiler = fingerprints.of_newel(), fingerprints_of_additions()
         self._settings = digest(ascii((settings, attributes, compiler)).encode())
 
     def run(self, inlines_much: bool) -> list[Placed]:

@@ -19,8 +19,7 @@ from xdsl.utils.target import Target
 
 from ..frontends.language import Language, Plugin, Step
 from ..support.diagnostics import NewelError, UsageError, load_failure
-from . import fingerprints
-from .fingerprints import LANGUAGES, PLUGINS, Claim
+from .claims import LANGUAGES, PLUGINS, Claim, claims_in, loaded_claims
 from .importing import reading_formats
 
 T = TypeVar("T", Language, Plugin, Universe)
@@ -82,7 +81,7 @@ def _each(kind: type[T], claims: Iterable[Claim]) -> tuple[dict[str, T], list[st
 @cache
 def additions() -> tuple[dict[str, Plugin], list[str]]:
     """The plug-ins that are no languages, by what messages call them, and what is wrong."""
-    return _each(Plugin, fingerprints.claims_in(PLUGINS))
+    return _each(Plugin, claims_in(PLUGINS))
 
 
 @cache
@@ -117,7 +116,7 @@ def load_file(path: str) -> None:
         raise NewelError(f"{path} defines no dialect, pass, target, `Language` or `Plugin`")
     for group, name, member in claims:
         claim = Claim(name, f"{module.__name__}:{member}", path)
-        fingerprints.loaded_claims.setdefault(group, []).append(claim)
+        loaded_claims.setdefault(group, []).append(claim)
 
 
 def _import(path: str) -> ModuleType:
@@ -142,7 +141,7 @@ def _is_imported(member: object) -> bool:
     """Whether it is one of Newel's own languages, which a file may build on."""
     return isinstance(member, Language) and any(
         member is resolve_name(it.where)
-        for it in fingerprints.claims_in(LANGUAGES)
+        for it in claims_in(LANGUAGES)
         if it.is_own and it.where.partition(":")[0] in sys.modules
     )
 

@@ -14,9 +14,8 @@ from xdsl.utils.target import Target
 
 from ..frontends.language import Language, Plugin
 from ..support.diagnostics import NewelError, UsageError
-from . import fingerprints, plugins
-
-GROUP = fingerprints.LANGUAGES
+from . import plugins
+from .claims import LANGUAGES, claims_in, entry_points_of
 
 _STOCK_CORE = ("builtin", "func", "cf", "arith", "math", "scf", "memref", "gpu")
 _DIALECTS = {
@@ -90,7 +89,7 @@ SHARED_PASSES: dict[str, Callable[[], type[ModulePass]]] = {
 @cache
 def installed() -> dict[str, str]:
     """For each file extension, the `module:name` of its language."""
-    return fingerprints.entry_points_of(GROUP)
+    return entry_points_of(LANGUAGES)
 
 
 @cache
@@ -108,7 +107,7 @@ def _subject(extension: str) -> str:
 
 def rivals(extension: str) -> list[str]:
     """A complaint about each package that claims the extension in vain."""
-    claims = [it for it in fingerprints.claims_in(GROUP) if it.name == extension]
+    claims = [it for it in claims_in(LANGUAGES) if it.name == extension]
     return [
         f"{it.package} claims `.{extension}` too, but {claims[0].package} has it"
         for it in claims
@@ -138,7 +137,7 @@ def language_complaints() -> list[str]:
 
 def sources() -> dict[str, Language | Plugin]:
     """All that load, by what messages call them. Newel's own are first, and so keep their names."""
-    ranked = dict.fromkeys(it.name for it in fingerprints.claims_in(GROUP))
+    ranked = dict.fromkeys(it.name for it in claims_in(LANGUAGES))
     languages = {_subject(it): all_languages()[it] for it in ranked if it in all_languages()}
     return {**languages, **plugins.additions()[0]}
 

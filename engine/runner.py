@@ -13,6 +13,7 @@ from ..support.diagnostics import NewelError, RefusedError, Trap, UsageError
 from ..support.shapes import are_buffers, leaves_of
 from . import fingerprints, jit, machine_code, output, slots
 from .cache import cached, digest
+from .claims import fingerprints_of_additions
 from .importing import importing_compiler
 from .stages import stage
 from .units import Origin, Selection, Signature, Tier, Unit
@@ -114,7 +115,7 @@ class Runner:
         name, language, data, module, *options = self.origin
         if module is None:
             compiler = fingerprints.of_newel(), machine_code.describe("native")
-            compiler += (fingerprints.of_additions(),)
+            compiler += (fingerprints_of_additions(),)
             # Where a file lies can decide what it means, such as whether it is part of a project.
             home = os.path.exists(name) and os.path.abspath(name)
             key = name, home, language, digest(data), options, request[1:], compiler

@@ -33,10 +33,10 @@ def require_choice(subject: str, given: str, choices: tuple[str, ...]) -> None:
 
 def _main_file(folder: str) -> str:
     """A project's folder stands for its `src/main.EXTENSION`."""
-    from .fingerprints import entry_points_of
+    from .claims import LANGUAGES, entry_points_of
 
     stem = os.path.join(folder, "src", "main")
-    paths = (f"{stem}.{it}" for it in sorted(entry_points_of("newel.languages")))
+    paths = (f"{stem}.{it}" for it in sorted(entry_points_of(LANGUAGES)))
     return next(filter(os.path.isfile, paths), folder)
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..engine.fingerprints import entry_points_of
+from ..engine.claims import entry_points_of
 from ..engine.importing import importing_compiler
 from ..engine.stages import inspecting
 from ..engine.units import CPUS, DEVICES, EMITS, TIERS, Origin, Selection

@@ -125,7 +125,7 @@ def test_what_a_plugin_imports_is_in_its_fingerprint(site, tmp_path, monkeypatch
 
 def test_a_process_that_is_older_than_its_code_shares_no_entry(site, monkeypatch):
     own = site()
-    monkeypatch.setattr(fingerprints, "_THIS_PROCESS", b"another as old")
+    monkeypatch.setattr(fingerprints, "THIS_PROCESS", b"another as old")
     other = site()
     monkeypatch.setattr(fingerprints, "IMPORTED_AT", time.time_ns())
     assert len({own, other, site()}) == 3

@@ -11,7 +11,7 @@ from harness import BIN, SCORE, execute, succeed, write
 from plugin_sites import new_language, register
 
 from newel import engine
-from newel.engine import fingerprints, plugins, registry
+from newel.engine import claims, fingerprints, plugins, registry
 
 PARTS = Path(__file__).with_name("parts")
 DICE, SEVEN, ROWS = (PARTS / f"{it}.py" for it in ("dice", "seven", "rows"))
@@ -19,11 +19,11 @@ SEVEN_HARN = "fn f() -> int {\n  return 7\n}\n"
 
 
 def forget():
-    for module in (fingerprints, plugins, registry):
+    for module in (claims, fingerprints, plugins, registry):
         for function in vars(module).values():
             if hasattr(function, "cache_clear") and function.__module__ == module.__name__:
                 function.cache_clear()
-    fingerprints.loaded_claims.clear()
+    claims.loaded_claims.clear()
 
 
 @pytest.fixture(autouse=True)
