@@ -6,7 +6,6 @@ from importlib import import_module
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.attributes import error_at
 from ..lowering.llvm import ConvertCoreToLlvmPass
 from ..lowering.llvm.text import llvm_text, undefined_symbols
 from ..passes.analysis.calls import CallGraph
@@ -43,7 +42,9 @@ def to_llvm(
         compile_kernels(module)
     is_wasm = triple.startswith("wasm")
     if is_wasm:
-        _refuse_what_wasi_lacks(CallGraph(module))
+        from ..lowering.llvm.wasi import refuse_what_wasi_lacks
+
+        refuse_what_wasi_lacks(CallGraph(module))
     apply_pass(ConvertCoreToLlvmPass(flat_recursion or is_wasm, optimised), Context(), module)
     if is_wasm:
         from ..lowering.llvm.wasi import use_stand_ins
@@ -138,14 +139,3 @@ def compile_library(name: str, triple: str = "") -> LibraryModule:
         inlined = [symbol(it) for it in vars(library).values() if _is_inlined(it, name)]
         bitcode = code.bitcode()
         return LibraryModule(b"" if triple else code.object_code(), bitcode, needs, inlined)
-
-
-def _refuse_what_wasi_lacks(graph: CallGraph) -> None:
-    from ..runtime.circuit.outside import hand_over
-    from ..runtime.subset import symbol
-
-    for op in graph.process_ops():
-        raise error_at(op, "WebAssembly cannot switch stacks, and so has no processes")
-    for op, callee in (it for own in graph.references.values() for it in own):
-        if callee == symbol(hand_over):
-            raise error_at(op, "WebAssembly cannot start another program, such as a sub-compiler")
