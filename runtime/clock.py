@@ -1,4 +1,4 @@
-"""A clock that never goes back."""
+"""The system's clocks."""
 
 from time import CLOCK_MONOTONIC
 
@@ -13,15 +13,15 @@ def clock_gettime(clock: I32, seconds_and_nanoseconds: Ptr[int]) -> I32: ...
 
 
 def monotonic_nanoseconds() -> int:
-    return _nanoseconds(CLOCK_MONOTONIC)
+    return nanoseconds(CLOCK_MONOTONIC)
 
 
 def rough_nanoseconds() -> int:
     """It is quicker to read, and moves only every few milliseconds."""
-    return _nanoseconds(_COARSE)
+    return nanoseconds(_COARSE)
 
 
-def _nanoseconds(clock: int) -> int:
+def nanoseconds(clock: int) -> int:
     now = stack_array(int, 2)
     clock_gettime(clock, now)
     return now[0] * 1_000_000_000 + now[1]

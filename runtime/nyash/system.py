@@ -3,13 +3,10 @@
 from time import CLOCK_MONOTONIC, CLOCK_REALTIME
 
 from .. import libc
+from ..clock import nanoseconds
 from ..files import NAME_ROOM, terminated
-from ..subset import I32, U8, Ptr, address, extern, stack_array, view
+from ..subset import U8, Ptr, address, stack_array, view
 from ..utf8 import write_repaired
-
-
-@extern
-def clock_gettime(clock: I32, seconds_and_nanoseconds: Ptr[int]) -> I32: ...
 
 
 def variable_size(name: bytes) -> int:
@@ -24,6 +21,4 @@ def write_variable(out: Ptr[U8], name: bytes, size: int) -> int:
 
 
 def milliseconds(is_calendar: bool) -> int:
-    now = stack_array(int, 2)
-    clock_gettime(CLOCK_REALTIME if is_calendar else CLOCK_MONOTONIC, now)
-    return now[0] * 1000 + now[1] // 1_000_000
+    return nanoseconds(CLOCK_REALTIME if is_calendar else CLOCK_MONOTONIC) // 1_000_000
