@@ -37,10 +37,10 @@ def note_inputs(paths: Iterable[_Path]) -> None:
         inputs += paths
 
 
-def require_no_input(path: _Path) -> None:
+def require_no_input(path: _Path, subject: str = "the output") -> None:
     for read in (_inputs.get() or ()) if os.path.isfile(path) else ():
         if os.path.isfile(read) and os.path.samefile(path, read):
-            raise UsageError(f"the output would replace the input, {read}")
+            raise UsageError(f"{subject} would replace the input, {read}")
 
 
 @contextmanager

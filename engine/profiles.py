@@ -11,7 +11,7 @@ from ..support import profiles
 from ..support.diagnostics import NewelError, UsageError
 from ..support.profiles import Branch, Choice, Cost, Function, Profile, Site
 from ..support.source import Source
-from .files import write_output
+from .files import require_no_input, write_output
 from .runner import Code, Runner
 from .units import Origin, Selection, Tier
 
@@ -60,8 +60,7 @@ class Recorder(Runner):
             raise NewelError(f"cannot write {path}: its folder does not exist")
         if not os.path.isfile(path):
             return
-        if os.path.samefile(path, self.origin.name):
-            raise UsageError(f"the profile would replace the input, {self.origin.name}")
+        require_no_input(path, "the profile")
         with open(path, "rb") as file:
             if not profiles.may_replace(file.read()):
                 raise UsageError(f"the profile would replace {path}, which is not a profile")

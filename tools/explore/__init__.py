@@ -10,7 +10,7 @@ from typing import Any
 
 from ...engine.exploring import Exploration
 from ...engine.exploring.listings import Line, Listing
-from ...engine.files import write_output
+from ...engine.files import require_no_input, write_output
 from ...support.diagnostics import UsageError
 from ..process import report
 
@@ -25,11 +25,10 @@ def write_page(path: str, output: str | None, explore: Callable[[], Exploration]
     """A compilation that fails after its front end still leaves a page, of the stages before."""
     page = output or f"{os.path.basename(os.path.abspath(path))}.html"
     found = explore()
-    if os.path.isfile(page):
-        if os.path.samefile(page, found.source.name):
-            raise UsageError(f"the page would replace the input, {found.source.name}")
+    require_no_input(page, "the page")
+    if not output and os.path.isfile(page):
         with open(page, "rb") as file:
-            if not output and file.read(len(_BANNER)) != _BANNER:
+            if file.read(len(_BANNER)) != _BANNER:
                 raise UsageError(f"the page would replace {page}, which Newel did not write")
     write_output(page, _page(found).encode())
     if found.failure or not output:
