@@ -5,7 +5,7 @@ It stamps every op with a location, and is many times as fast as an op's own con
 
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from xdsl.dialects import arith, cf, func
 from xdsl.dialects.builtin import (
@@ -69,6 +69,9 @@ def math_dialect() -> Dialect:
 
 class Builder:
     """Appends to `block`, or inserts ahead of the op `before`."""
+
+    branch_op: ClassVar[type[Operation]] = cf.BranchOp
+    branch_if_op: ClassVar[type[Operation]] = cf.ConditionalBranchOp
 
     def __init__(self, block: Block, location: LocationAttr = NOWHERE) -> None:
         self.block = block
@@ -174,7 +177,7 @@ class Builder:
         return self.add(func.CallOp, arguments, types, properties, attributes).results
 
     def branch(self, target: Block, arguments: Sequence[SSAValue] = ()) -> None:
-        self.add(cf.BranchOp, arguments, successors=(target,))
+        self.add(self.branch_op, arguments, successors=(target,))
 
     def branch_if(
         self,
@@ -187,7 +190,7 @@ class Builder:
         attributes: Mapping[str, Attribute] = {},
     ) -> None:
         self.add(
-            cf.ConditionalBranchOp,
+            self.branch_if_op,
             (condition, *true_arguments, *false_arguments),
             properties=segment_sizes(1, len(true_arguments), len(false_arguments)),
             attributes=attributes,

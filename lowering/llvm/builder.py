@@ -87,6 +87,7 @@ def _suffix(type: Attribute) -> str:
 
 class LlvmBuilder(Conversion):
     constant_op = llvm.ConstantOp
+    branch_op, branch_if_op = llvm.BrOp, llvm.CondBrOp
     inlines = True
     """Whether LLVM may inline the calls of the run-time library that are being made."""
 
@@ -233,27 +234,6 @@ class LlvmBuilder(Conversion):
             return value
         kind = llvm.TruncOp if new < old else llvm.SExtOp if signed else llvm.ZExtOp
         return self.value(kind, (value,), type)
-
-    def branch(self, target: Block, arguments: Sequence[SSAValue] = ()) -> None:
-        self.add(llvm.BrOp, arguments, successors=(target,))
-
-    def branch_if(
-        self,
-        condition: SSAValue,
-        if_true: Block,
-        if_false: Block,
-        true_arguments: Sequence[SSAValue] = (),
-        false_arguments: Sequence[SSAValue] = (),
-        *,
-        attributes: Mapping[str, Attribute] = {},
-    ) -> None:
-        self.add(
-            llvm.CondBrOp,
-            (condition, *true_arguments, *false_arguments),
-            properties=segment_sizes(1, len(true_arguments), len(false_arguments)),
-            attributes=attributes,
-            successors=(if_true, if_false),
-        )
 
     def leave_if(self, condition: SSAValue, cold: Block, *arguments: SSAValue) -> None:
         """Branch to a cold block, and go on building where that has not happened."""
