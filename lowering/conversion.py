@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, TypeVar
 
 from xdsl.dialects import arith, cf, func
-from xdsl.dialects.builtin import FunctionType, ModuleOp, UnitAttr, i64
+from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, UnitAttr, i64
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
@@ -51,6 +52,17 @@ def flatten(values: Iterable[Converted]) -> list[SSAValue]:
         else:
             parts += it
     return parts
+
+
+def library_declaration(
+    function: Callable[..., Any],
+    inputs: Sequence[Attribute],
+    outputs: Sequence[Attribute],
+    location: LocationAttr,
+) -> FuncOp:
+    declared = new_function(symbol(function), inputs, outputs, location, declaration=True)
+    declared.attributes |= {TOTAL: UnitAttr()} if hasattr(function, "is_total") else {}
+    return declared
 
 
 class Conversion(Builder):
@@ -234,9 +246,7 @@ class Conversion(Builder):
         name = symbol(function)
         if name not in self.declared:
             self.declared.add(name)
-            declared = new_function(name, inputs, outputs, self.location, declaration=True)
-            self.top.add_op(declared)
-            declared.attributes |= {TOTAL: UnitAttr()} if hasattr(function, "is_total") else {}
+            self.top.add_op(library_declaration(function, inputs, outputs, self.location))
         return name
 
     @contextmanager

@@ -12,13 +12,14 @@ from xdsl.ir import Attribute, Block
 from ...dialects import check, heap, host
 from ...dialects.attributes import symbol_name
 from ...dialects.builder import NOWHERE, Builder
-from ...dialects.functions import TOTAL, new_function
+from ...dialects.functions import new_function
 from ...dialects.hhat import typed
 from ...dialects.hhat.base import SET
 from ...dialects.hhat.devices import devices_in
 from ...dialects.hhat.types import BOOL, F64, MUTABLE, VOID, Kind, Type
 from ...passes.hhat.effects import Effect, Effects
 from ...runtime.subset import symbol
+from ..conversion import library_declaration
 from .backends import Backend
 from .body import Body
 from .gpu import Gpu
@@ -120,8 +121,7 @@ class Program:
         """The symbol of a function of the run-time library."""
         name = symbol(function)
         if function not in self._made:
-            made = new_function(name, inputs, outputs, NOWHERE, declaration=True)
-            made.attributes |= {TOTAL: SET} if hasattr(function, "is_total") else {}
+            made = library_declaration(function, inputs, outputs, NOWHERE)
             self._add(function, made, lambda _: None)
         return name
 

@@ -75,9 +75,7 @@ class RecordEmitter(FailureEmitter, ABC):
         aliases = self.program.declarations.refinements(field.type)
         return [field.where] if field.where else [], [clause for _, clause in aliases]
 
-    def check_fields(
-        self, variant: Variant, fields: dict[str, Value], where: Span, kind: str = "field"
-    ) -> None:
+    def check_fields(self, variant: Variant, fields: dict[str, Value], where: Span) -> None:
         declared = (
             [it for it in variant.shape.fields if it.span.text in fields] if variant.shape else []
         )
@@ -87,7 +85,7 @@ class RecordEmitter(FailureEmitter, ABC):
                 for clause in self._clauses(field)[origin]:
                     checked = Shown(variant.fields[name], fields[name])
                     self.refinement(
-                        kind, clause, f"field '{name}' of {variant.name}", checked, where
+                        "field", clause, f"field '{name}' of {variant.name}", checked, where
                     )
 
     def construct(self, node: syntax.Construct) -> Value:

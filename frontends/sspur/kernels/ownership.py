@@ -29,9 +29,8 @@ Loops = Mapping[Formula, tuple[Formula, Formula]]
 """The start and the end of each loop's counter."""
 
 
-def _is_natural(formula: Formula, facts: Sequence[Formula] = ()) -> bool:
-    margins = (formula.minus(fact).constant() for fact in (ZERO, *facts))
-    return any(margin is not None and margin >= 0 for margin in margins)
+def _is_natural(formula: Formula) -> bool:
+    return (value := formula.constant()) is not None and value >= 0
 
 
 def _bounds(axis: Axis, access: Access) -> tuple[list[Formula], list[Formula]]:
