@@ -1,10 +1,11 @@
 """The entry points of languages, plug-ins and toolchains. A cached run finds them in the cache."""
 
+import os
 from functools import cache
 from typing import Any, NamedTuple
 
 from .cache import cached
-from .fingerprints import THIS_PROCESS, of_newel, of_plugin
+from .fingerprints import of_newel, of_plugin
 
 LANGUAGES = "newel.languages"
 PLUGINS = "newel.plugins"
@@ -56,5 +57,5 @@ def fingerprints_of_additions() -> list[bytes]:
     """The plug-ins that are no languages, any of which may have a part in any program."""
     if loaded_claims:
         # Nothing says what else such a file reads, so nothing that it has made is used again.
-        return [THIS_PROCESS]
+        return [os.urandom(16)]
     return [of_plugin(it.where.partition(":")[0]) for it in claims_in(PLUGINS)]

@@ -4,11 +4,10 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache, lru_cache
 from importlib.util import find_spec
-from typing import ParamSpec
 
 from ..support import IMPORTED_AT
 from .cache import cached, digest
@@ -21,10 +20,10 @@ _LIBRARIES = ("xdsl-", "llvmlite-", "lark-", "z3_solver-", "regex-")
 _COUNTED = ("newel", "xdsl")
 """The packages that `of_newel` stands for."""
 _SETTLING_TIME = 3 * 10**9
-THIS_PROCESS = os.urandom(16)
+_STARTED = time.monotonic()
+_THIS_PROCESS = os.urandom(16)
 _IMPORT = rb"(?m)^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([^#;\n]+))"
 
-_P = ParamSpec("_P")
 _Stamp = tuple[int, int, int, str]
 """A file's times of change and of modification, its size and its path."""
 
@@ -55,28 +54,24 @@ def of_file(path: str) -> bytes | None:
         return digest(_read(path))
 
 
-def _for_a_second(work: Callable[_P, bytes]) -> Callable[_P, bytes]:
-    """As `cache`, but a process that goes on for long looks again."""
-    known: dict[object, tuple[float, bytes]] = {}
-
-    @wraps(work)
-    def recent(*given: _P.args, **named: _P.kwargs) -> bytes:
-        if given not in known or known[given][0] < time.monotonic() - 1:
-            known[given] = time.monotonic(), work(*given, **named)
-        return known[given][1]
-
-    return recent
+def _second() -> int:
+    """A digest is kept only for one, so that a process which goes on for long looks again."""
+    return int(time.monotonic() - _STARTED)
 
 
 def _salt(stamps: Sequence[_Stamp]) -> bytes:
     """What old code makes must not be kept as the work of the new files, nor the reverse."""
     now = time.time_ns()
-    return THIS_PROCESS if any(IMPORTED_AT < it[0] <= now for it in stamps) else b""
+    return _THIS_PROCESS if any(IMPORTED_AT < it[0] <= now for it in stamps) else b""
 
 
-@_for_a_second
 def of_newel() -> bytes:
     """Newel's own files, the versions of its libraries, and which plug-ins are installed."""
+    return _of_newel(_second())
+
+
+@lru_cache(maxsize=1)
+def _of_newel(second: int) -> bytes:
     root = os.path.dirname(os.path.dirname(__file__))
     folders = [os.path.join(root, folder) for folder in _FOLDERS]
     return digest(b"\0".join([sys.version.encode(), _of_folders(folders), *_installed()]))
@@ -125,11 +120,11 @@ def _installed() -> list[bytes]:
 def of_plugin(module: str) -> bytes:
     """The top-level package that holds a module, unless that is Newel or xDSL, and its imports."""
     package = module.partition(".")[0]
-    return b"" if package in _COUNTED else _of_package(package)
+    return b"" if package in _COUNTED else _of_package(package, _second())
 
 
-@_for_a_second
-def _of_package(package: str) -> bytes:
+@lru_cache
+def _of_package(package: str, second: int) -> bytes:
     packages, parts, stamps = [package], list[bytes](), list[_Stamp]()
     for name in packages:
         with suppress(OSError, ValueError):

@@ -90,15 +90,16 @@ def test_every_folder_of_newel_but_the_commands_is_in_its_fingerprint(tmp_path, 
     folders = [it.parent.name for it in ROOT.glob("*/py.typed") if it.parent.name != "tools"]
     for name in folders:
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    own = fingerprints.of_newel()
     monkeypatch.setattr(fingerprints, "IMPORTED_AT", time.time_ns())
     monkeypatch.setattr(fingerprints, "__file__", str(tmp_path / "engine" / "fingerprints.py"))
-    seen = {fingerprints.of_newel.__wrapped__()}
-    assert seen == {fingerprints.of_newel()}
+    seen = {fingerprints._of_newel.__wrapped__(0)}
+    assert seen == {own}
     monkeypatch.setattr(fingerprints, "IMPORTED_AT", 2**63)
     edited = [*(f"{name}/__init__.py" for name in folders), "frontends/harn/harn.lark"]
     for name in edited:
         write(tmp_path, name, "edited")
-        seen.add(fingerprints.of_newel.__wrapped__())
+        seen.add(fingerprints._of_newel.__wrapped__(0))
     assert len(seen) == 1 + len(edited)
 
 
@@ -111,7 +112,7 @@ def site(tmp_path, monkeypatch):
     write(tmp_path, "a_plugin.py", "import os, a_helper as helper\n")
     write(tmp_path, "a_helper.py", "def f():\n    from a_library.part import x\n")
     write(installed, "a_library.py", "")
-    return lambda: fingerprints._of_package.__wrapped__("a_plugin")
+    return lambda: fingerprints._of_package.__wrapped__("a_plugin", 0)
 
 
 def test_what_a_plugin_imports_is_in_its_fingerprint(site, tmp_path, monkeypatch):
@@ -123,9 +124,16 @@ def test_what_a_plugin_imports_is_in_its_fingerprint(site, tmp_path, monkeypatch
     assert seen[0] == seen[1] and len(set(seen)) == 3
 
 
+def test_a_process_that_goes_on_looks_again(site, tmp_path, monkeypatch):
+    before = fingerprints.of_plugin("a_plugin")
+    write(tmp_path, "a_helper.py", "x = 1")
+    monkeypatch.setattr(fingerprints, "_STARTED", fingerprints._STARTED - 1)
+    assert fingerprints.of_plugin("a_plugin") != before
+
+
 def test_a_process_that_is_older_than_its_code_shares_no_entry(site, monkeypatch):
     own = site()
-    monkeypatch.setattr(fingerprints, "THIS_PROCESS", b"another as old")
+    monkeypatch.setattr(fingerprints, "_THIS_PROCESS", b"another as old")
     other = site()
     monkeypatch.setattr(fingerprints, "IMPORTED_AT", time.time_ns())
     assert len({own, other, site()}) == 3
