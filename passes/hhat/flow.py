@@ -103,7 +103,8 @@ class Flow:
                 self.falls_out(op)
             return _joined(end, self._left.pop(op.block.args[0]))
         if isinstance(op, typed.IfOp):
-            return _joined(*(self._block(it.block, entry) for it in op.regions))
+            # Not a generator: Python 3.12 has a fixed limit on recursion through C.
+            return _joined(*[self._block(it.block, entry) for it in op.regions])
         if not isinstance(op, typed.LoopOp | typed.ForOp):
             return self._block(op.block, entry)
         while True:
