@@ -39,6 +39,8 @@ LENT = "heap.lent"
 """On an op that reads a cell: the cell goes on holding the results for as long as they are used."""
 EARLY = "heap.early"
 """On a load: it must not wait for the condition by which its result is selected."""
+DESCENDS = "heap.descends"
+"""On a read of an item: later reads will be at about twice its index, then four times, and so on."""
 IN_REGION = "heap.in_region"
 """On an op that makes an object: it belongs to the next `heap.region`, and is never released."""
 

@@ -71,6 +71,7 @@ _PASSES = {
     "heap-freeze-vectors": "newel.passes.cells:FreezeVectorsPass",
     "heap-lift-items": "newel.passes.items:LiftItemsPass",
     "heap-forward-loads": "newel.passes.cells:ForwardLoadsPass",
+    "heap-mark-prefetches": "newel.passes.prefetch:MarkPrefetchesPass",
     "core-mark-short-loops": "newel.passes.short_loops:MarkShortLoopsPass",
     "heap-use-regions": "newel.passes.ownership:UseRegionsPass",
     "core-mark-rolled-loops": "newel.passes.rolled_loops:MarkRolledLoopsPass",

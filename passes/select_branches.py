@@ -23,7 +23,6 @@ from .editing import can_run_early, constant_of, erase, move_ops
 from .simplify_cfg import simplify
 
 _MAX_OPS = 4
-_MAX_COPIES = 4
 _UPDATES = ("heap.push", "heap.set", "heap.vector_push", "heap.vector_set")
 _LOWEST_BIT = {"arith.remsi": 2, "arith.remui": 2, "arith.andi": 1}
 _ITEM_READS = ("heap.get", "heap.vector_get")
@@ -116,7 +115,6 @@ def _select(branch: Operation) -> bool:
     made = {result for op in twins for result in op.results}
     if (
         onward.target is not other.target
-        or (_orders_items(condition, _ITEM_READS) and any(map(_is_scaled, onward.target.args)))
         or max(map(len, counted)) > _MAX_OPS
         or not all(_is_harmless(op) for ops in work for op in ops)
         or not all(
@@ -182,19 +180,6 @@ def _side_that_keeps_record(condition: SSAValue, *ways: Edge) -> int | None:
             if value in indexes and value in receivers and passed[1 - side] in indexes:
                 return side
     return None
-
-
-def _is_scaled(index: SSAValue) -> bool:
-    """Whether it is multiplied for the next turn, as on the way down a tree in an array. Such a
-    walk misses the caches, and then gains more from the processor's guesses than it loses."""
-    copies = [index]
-    for copy in copies:
-        for use in copy.uses:
-            if check.plain_name(use.operation) == "arith.muli":
-                return True
-            if (later := receiver_of(use)) and later not in copies and len(copies) < _MAX_COPIES:
-                copies.append(later)
-    return False
 
 
 def _run_early(op: Operation, branch: Operation, side: int) -> None:

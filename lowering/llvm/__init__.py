@@ -63,12 +63,14 @@ class ConvertCoreToLlvmPass(ModulePass):
 
             InsertCountsPass().apply(ctx, op)
             if self.optimised:
+                from ...passes.prefetch import MarkPrefetchesPass
                 from ...passes.short_loops import MarkShortLoopsPass
 
                 UseRegionsPass().apply(ctx, op)
                 LoopConstructorsPass().apply(ctx, op)
                 SelectDescentsPass().apply(ctx, op)
                 MarkShortLoopsPass().apply(ctx, op)
+                MarkPrefetchesPass().apply(ctx, op)
             rules.insert(0, CellRules)
         if graph.process_ops():
             from .processes import ProcessRules

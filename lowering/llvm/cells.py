@@ -91,7 +91,9 @@ class CellRules(HeapRules):
     def vector_get(
         self, op: cells.VectorOp, vector: SSAValue, index: SSAValue
     ) -> Sequence[SSAValue]:
-        places = self._item_places(op, self._array(op, vector), index)
+        array = self._array(op, vector)
+        self._fetch_descendants(op, array, index)
+        places = self._item_places(op, array, index)
         with self._touching(op):
             return self._load(op.results, places)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import ModuleOp, i1, i8, i64
+from xdsl.dialects.builtin import ModuleOp, i1, i8, i32, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
@@ -24,6 +24,7 @@ from .checks import CheckRules
 
 OWNER = library.Owner.layout()
 
+_CACHE_LINE = 64
 _MAX_INLINED_SIZE = 40
 _MAX_INLINED_SCANS = 6
 """LLVM takes longer to vectorise a scan than to compile the loop that it guards."""
@@ -279,7 +280,21 @@ class HeapRules(CheckRules):
     def get(
         self, op: heap.ItemsOp, array: _Pair, length: SSAValue, index: SSAValue
     ) -> Sequence[SSAValue]:
+        self._fetch_descendants(op, array, index)
         return self._load(op.results, self._item_places(op, array, index))
+
+    def _fetch_descendants(self, op: heap.ItemsOp, array: _Pair, index: SSAValue) -> None:
+        """Those of the item and its sibling, at the deepest level that fills two cache lines."""
+        size = heap.layout(op.items).size
+        if cells.DESCENDS not in op.attributes or not 0 < 2 * size <= _CACHE_LINE:
+            return
+        each = 1 << (_CACHE_LINE // size).bit_length() - 1
+        first = self.offset(array[1], self.value(llvm.MulOp, (index, self.constant(each * size))))
+        for_reading = [self.constant(it, i32) for it in (0, 3, 1)]
+        # A tree whose root is at 0 has them further on than one whose root is at 1.
+        for distance in range(0, 3 * _CACHE_LINE, _CACHE_LINE):
+            place = self.offset(first, distance + (each - 2) * size)
+            self.intrinsic("prefetch", (place, *for_reading), ())
 
     @rule(heap.MagnitudeOp)
     def magnitude(

@@ -36,6 +36,7 @@ PASSES = (
     "heap-lift-scans",
     "core-inline-recursion",
     "core-mark-short-loops",
+    "heap-mark-prefetches",
 )
 _EDGES = (2**15, 46341, 2**31 - 1, 2**31, -(2**31), 2**62, 2**63 - 1, -(2**63) + 1)
 
@@ -184,6 +185,30 @@ class Probes(Writer):
             )
 
 
+class Descents(Writer):
+    """Ways down a binary tree in a list, whose prefetches lie far past its end."""
+
+    language = "ssp"
+
+    def program(self):
+        left = self.pick(["2 * at + 1", "at + at + 1", "at * 2"])
+        return f"""
+fn f(n: Int, a: Int) -> Int ! div
+= do
+  var xs = (0..n).map(i => (i * {self.random.randrange(3, 90)} + a) % 101)
+  var at = 1
+  while {left} + {self.pick("011")} < n
+    left = {left}
+    child = if xs[left + 1] {self.pick("<>")} xs[left] then left + 1 else left
+    xs[at] := xs[child]
+    at := child
+  xs.fold(at, (h, x) => (h * 31 + x) % 1000003)
+"""
+
+    def inputs(self):
+        return [(self.random.randrange(300), self.random.randrange(99)) for _ in range(20)]
+
+
 class Vectors(Writer):
     """Loops over vectors that may be one and the same."""
 
@@ -250,7 +275,7 @@ fn f(n: Int, k: Int) -> Int ! div = g(n, k) + g(n - 1, k)
             yield size, self.pick([0, 1, 4, -3, 2**50, 2**62])
 
 
-FAMILIES = (Grids, Sums, Probes, Vectors, Recursions)
+FAMILIES = (Grids, Sums, Probes, Descents, Vectors, Recursions)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from newel.engine.machine_code import has_wide_vectors, has_widest_vectors
 
 from .cell_loops import Boxes, Tables
 from .lane_loops import Chains, Counts, Records, Sweeps
-from .loop_nests import Grids, Probes, Recursions, Sums, Vectors, compare
+from .loop_nests import Descents, Grids, Probes, Recursions, Sums, Vectors, compare
 from .parallel_loops import ending
 
 LIMIT = 1_000_000
@@ -25,6 +25,7 @@ LIMIT = 1_000_000
         (Counts, 9, ["par-drain-calls"] * has_widest_vectors("native")),
         (Records, 4, ["par-skip-turns"] * has_wide_vectors("native")),
         (Probes, 8, ["core-thread-branches"]),
+        (Descents, 3, ["heap-mark-prefetches"]),
         (Vectors, 2, ["heap-freeze-vectors"]),
         (Tables, 3, ["par-sweep-arrays", "raise-loops-to-par"] * has_wide_vectors("native")),
         (Boxes, 1, ["raise-loops-to-par"] * has_wide_vectors("native")),
