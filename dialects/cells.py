@@ -40,7 +40,7 @@ LENT = "heap.lent"
 EARLY = "heap.early"
 """On a load: it must not wait for the condition by which its result is selected."""
 DESCENDS = "heap.descends"
-"""On a read of an item: later reads will be at about twice its index, then four times, and so on."""
+"""On a read of an item: the next will be at about twice its index, and so on."""
 IN_REGION = "heap.in_region"
 """On an op that makes an object: it belongs to the next `heap.region`, and is never released."""
 

@@ -52,7 +52,7 @@ class DrainLanes(Lanes):
             arguments[it.index - 1] = [self.select(is_call, loaded, self.zeros(loaded.type))]
         (own,) = self.results([part for it in arguments for part in it])
         own, self.mask = self.select(is_call, own, self.zeros(own.type)), calls
-        self.give_up_if(self.compare("ne", self.op(llvm.LShrOp, own, _TOTAL_BITS), 0))
+        self.require_zero(self.op(llvm.LShrOp, own, _TOTAL_BITS))
         self.settle()
         (added,) = ir.intrinsic("vector.reduce.add", [own], [i64])
         total = self.op(llvm.AddOp, ir.load_word(self._work, WORK.total.offset), added)

@@ -3,6 +3,8 @@
 Whatever cannot be given exactly, the lanes give up on, as on a failed check.
 """
 
+from collections.abc import Sequence
+
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import f64, i1, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -10,7 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...dialects import check
 from ...dialects.builder import INTEGER_PREDICATES, predicate_of
 from ...dialects.llvm_parallel import FPToSIOp
-from ...dialects.traits import Interval
+from ...dialects.traits import Interval, integer_width
 from ...passes.analysis.intervals import exact_result, meet, within
 from ...passes.editing import constant_of
 from ...passes.parallel.forms import (
@@ -84,7 +86,10 @@ class LaneIntegers(LaneValues):
     def _give_up_beyond(self, bits: int, value: SSAValue, size: Interval) -> None:
         if size[0] < 0:
             value, bits = self.op(llvm.AddOp, value, 1 << bits), bits + 1
-        self.give_up_if(self.compare("ne", self.op(llvm.LShrOp, value, bits), 0))
+        self.require_zero(self.op(llvm.LShrOp, value, bits))
+
+    def _require_no_sign(self, value: SSAValue) -> None:
+        self.require_zero(self.op(llvm.LShrOp, value, (integer_width(item_type(value)) or 0) - 1))
 
     def _size(self, op: Operation, index: int) -> Interval:
         size = self.forms.size_in(op, index)
@@ -251,22 +256,36 @@ class LaneIntegers(LaneValues):
 
     def overflowing(self, op: Operation, left: SSAValue, right: SSAValue) -> SSAValue:
         name = check.plain_name(op)
-        result = self.op(SAME_MEANING[name], left, right)
         if "overflow" in self.forms.ranges.ruled_out.get(op, ()):
-            return result
+            return self.wrapping(op, left, right)
+        if name == "arith.muli" and (is_vector(left) or is_vector(right)):
+            return self._product((left, right), self._limit_factors(op, left, right))
+        result = self.op(SAME_MEANING[name], left, right)
         if not is_vector(result):
             overflow = f"s{name[6:9]}.with.overflow"
             self.give_up_if(self.ir.intrinsic(overflow, (left, right), (i64, i1))[1])
-        elif name == "arith.muli":
-            self._limit_factors(op, left, right)
         else:
             other = self.op(llvm.XOrOp, right, result if name == "arith.addi" else left)
             signs = self.op(llvm.AndOp, self.op(llvm.XOrOp, left, result), other)
-            self.give_up_if(self.compare("slt", signs, 0))
+            self._require_no_sign(signs)
         return result
 
-    def _limit_factors(self, op: Operation, *factors: SSAValue) -> None:
-        """Two factors that have 62 bits between them cannot overflow."""
+    def wrapping(self, op: Operation, *operands: SSAValue) -> SSAValue:
+        name = check.plain_name(op)
+        if name == "arith.muli" and item_type(operands[0]) == i64 and any(map(is_vector, operands)):
+            return self._product(operands, [self._size(op, 0), self._size(op, 1)])
+        return self.op(SAME_MEANING[name], *operands)
+
+    def _product(self, factors: Sequence[SSAValue], sizes: Sequence[Interval]) -> SSAValue:
+        """Once LLVM sees that both have 32 bits, it needs one multiplication and not three."""
+        for limits, extend in ((SIGNED_32, llvm.SExtOp), (UNSIGNED_32, llvm.ZExtOp)):
+            if all(within(it, limits) for it in sizes):
+                halves = (self.cast(llvm.TruncOp, self.widened(it), i32) for it in factors)
+                return self.op(llvm.MulOp, *(self.cast(extend, it, i64) for it in halves))
+        return self.op(llvm.MulOp, *factors)
+
+    def _limit_factors(self, op: Operation, *factors: SSAValue) -> Sequence[Interval]:
+        """Two factors that have 62 bits between them cannot overflow. Gives their new ranges."""
         sizes = [self._size(op, 0), self._size(op, 1)]
         needed = [max(map(abs, it)).bit_length() for it in sizes]
         lesser = needed.index(min(needed))
@@ -276,11 +295,13 @@ class LaneIntegers(LaneValues):
                 self.give_up_if(self.ir.constant(1, i1))
             elif needed[side] > bits:
                 self._give_up_beyond(bits, factors[side], sizes[side])
+                sizes[side] = -(1 << bits), (1 << bits) - 1
+        return sizes
 
     def _in_two_steps(self, op: Operation, dividend: SSAValue, divisor: SSAValue) -> SSAValue:
         """A quotient that is surely not too large leaves a rest that a double holds exactly."""
         if self._size(op, 0)[0] < 0:
-            self.give_up_if(self.compare("slt", dividend, 0))
+            self._require_no_sign(dividend)
         # Lanes that are masked out may hold anything, which must not make a conversion poison.
         dividend = self.op(llvm.AndOp, dividend, 2**63 - 1)
         inverse = self._inverse(self.cast(llvm.SIToFPOp, divisor, f64))

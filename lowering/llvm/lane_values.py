@@ -21,12 +21,14 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES, integer_attr
 from ...dialects.llvm_parallel import FCmpOp, SelectOp
 from ...dialects.traits import integer_width
+from ...passes.parallel.forms import BITWISE
 from ...runtime.pacing import LANES
 from .parts import PartBuilder
 from .scalars import INTRINSICS, SAME_MEANING, SHIFTS
 
 UNALIGNED = {"alignment": integer_attr(1)}
 _REGISTER_BITS = 256
+_AS_FLOAT: dict[Attribute, Attribute] = {i32: f32, f32: f32, i64: f64, f64: f64}
 
 
 @cache
@@ -51,6 +53,10 @@ def item_type(value: SSAValue) -> Attribute:
     return value.type.element_type if isinstance(value.type, VectorType) else value.type
 
 
+def _is_choice(value: SSAValue) -> bool:
+    return is_vector(value) and isinstance(value.owner, SelectOp)
+
+
 class LaneValues:
     """A value that is the same in all lanes stays a scalar until it meets one that is not."""
 
@@ -59,10 +65,12 @@ class LaneValues:
         self._gives_up = ir.cold_block()
         with ir.inside(self._gives_up, isolated=False):
             ir.return_([reached], (i64,))
+        self._masks_behind: dict[SSAValue, SSAValue] = {}
+        """For each condition that was made from a mask, that mask."""
         self.mask = self.everyone = self.as_mask(ir.constant(1, i1))
         """The lanes whose terms have come to the block that is being built, as all ones."""
-        self._failed: dict[SSAValue, SSAValue] = {}
-        """For each mask, the lanes in which something has gone wrong under it."""
+        self._failed: dict[tuple[SSAValue, Attribute], SSAValue] = {}
+        """For each mask and width, words that are not zero where something has gone wrong."""
 
     @contextmanager
     def under(self, mask: SSAValue) -> Iterator[None]:
@@ -125,7 +133,8 @@ class LaneValues:
     def _test(
         self, kind: type[Operation], predicate: Attribute, *given: SSAValue | float
     ) -> SSAValue:
-        operands = self._alike(given)
+        # LLVM would turn a test of a choice into a combination of conditions.
+        operands = [self.fenced(it) if _is_choice(it) else it for it in self._alike(given)]
         type = wide(i1) if isinstance(operands[0].type, VectorType) else i1
         return self.ir.value(kind, operands, type, {"predicate": predicate})
 
@@ -139,19 +148,30 @@ class LaneValues:
 
     def select(self, condition: SSAValue, if_true: SSAValue, if_false: SSAValue) -> SSAValue:
         operands = self._alike([condition, if_true, if_false])
-        return self.ir.value(SelectOp, operands, operands[1].type)
+        if operands[1].type != wide(i1):
+            return self.ir.value(SelectOp, operands, operands[1].type)
+        chosen, first, second = map(self.as_mask, (condition, if_true, if_false))
+        parts = self.op(llvm.AndOp, first, chosen), self.without(second, chosen)
+        return self.as_condition(self.either(parts))
 
     def as_mask(self, condition: SSAValue) -> SSAValue:
-        """The fence costs nothing. Without it LLVM goes back to bits, which it packs and unpacks
-        between any two blocks."""
+        """Unfenced, LLVM goes back to bits, which it packs and unpacks between any two blocks."""
+        if mask := self._masks_behind.get(condition):
+            return mask
         words = self.cast(llvm.SExtOp, condition, self.mask_type)
-        if not is_vector(words):
-            return self.widened(words)
-        floats = self.cast(llvm.BitcastOp, words, f32 if self.mask_type == i32 else f64)
-        return self.cast(llvm.BitcastOp, self.intrinsic("arithmetic.fence", floats), self.mask_type)
+        return self.fenced(words) if is_vector(words) else self.widened(words)
+
+    def fenced(self, vector: SSAValue) -> SSAValue:
+        """The same, at no cost, but LLVM no longer sees how it was made."""
+        type = item_type(vector)
+        if type not in _AS_FLOAT:
+            return vector
+        floats = self.cast(llvm.BitcastOp, vector, _AS_FLOAT[type])
+        return self.cast(llvm.BitcastOp, self.intrinsic("arithmetic.fence", floats), type)
 
     def as_condition(self, mask: SSAValue) -> SSAValue:
-        return self.compare("slt", mask, 0)
+        self._masks_behind[condition := self.compare("slt", mask, 0)] = mask
+        return condition
 
     def within(self, mask: SSAValue, condition: SSAValue) -> SSAValue:
         return self.op(llvm.AndOp, mask, self.as_mask(condition))
@@ -174,14 +194,20 @@ class LaneValues:
         return self.ir.intrinsic(name, self._alike(operands))[0]
 
     def give_up_if(self, condition: SSAValue) -> None:
-        """For a vector, not before `settle`. Until then the lanes compute with wrong numbers."""
         if is_vector(condition):
-            earlier = self._failed.get(self.mask)
-            self._failed[self.mask] = (
-                self.op(llvm.OrOp, earlier, condition) if earlier else condition
-            )
+            self.require_zero(self.as_mask(condition))
         else:
             self.give_up_rarely(condition)
+
+    def require_zero(self, words: SSAValue) -> None:
+        """A vector is not tested before `settle`. Until then the lanes compute with wrong numbers.
+
+        Words are cheaper to gather than conditions, which AVX2 would pack and unpack.
+        """
+        if not is_vector(words):
+            return self.give_up_rarely(self.compare("ne", words, 0))
+        earlier = self._failed.get(key := (self.mask, item_type(words)))
+        self._failed[key] = self.op(llvm.OrOp, earlier, words) if earlier else words
 
     def give_up_rarely(
         self, suspect: SSAValue, failed: Callable[[], SSAValue] | None = None
@@ -196,8 +222,14 @@ class LaneValues:
             ir.branch_if(self.any(mask), self._gives_up, onward)
 
     def settle(self) -> None:
-        if failed := [self.within(*it) for it in self._failed.items()]:
-            self.ir.leave_if(self.any(self.either(failed)), self._gives_up)
+        failed: dict[Attribute, list[SSAValue]] = {}
+        for (mask, type), words in self._failed.items():
+            if type != self.mask_type:
+                mask = self.cast(llvm.SExtOp if type == i64 else llvm.TruncOp, mask, type)
+            failed.setdefault(type, []).append(self.op(llvm.AndOp, words, mask))
+        for type, parts in failed.items():
+            (bits,) = self.ir.intrinsic("vector.reduce.or", [self.either(parts)], [type])
+            self.ir.leave_if(self.compare("ne", bits, 0), self._gives_up)
         self._failed.clear()
 
     def either(self, conditions: Iterable[SSAValue]) -> SSAValue:
@@ -217,6 +249,8 @@ class LaneValues:
             return self.op(SHIFTS[name], value, self.op(llvm.AndOp, operands[1], old - 1))
         if name in INTRINSICS:
             return self.intrinsic(INTRINSICS[name], *operands)
+        if name in BITWISE and type == i1:
+            return self.as_condition(self.op(SAME_MEANING[name], *map(self.as_mask, operands)))
         if name in SAME_MEANING:
             return self.ir.value(SAME_MEANING[name], self._alike(operands), wide(type))
         kind = llvm.TruncOp if new < old else llvm.ZExtOp if name == "arith.extui" else llvm.SExtOp

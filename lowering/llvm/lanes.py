@@ -20,7 +20,6 @@ from .builder import POINTER
 from .lane_integers import LaneIntegers
 from .lane_values import is_vector, stored, wide
 from .parts import PartBuilder
-from .scalars import SAME_MEANING
 
 _Edge = tuple[Block, int]
 
@@ -203,7 +202,7 @@ class Lanes(LaneIntegers):
                 return [self.wide_division(op, *operands)]
             case _ if op.name in RING:
                 # Its promise not to wrap holds only for the turns that are reached.
-                return [self.op(SAME_MEANING[op.name], *operands)]
+                return [self.wrapping(op, *operands)]
             case _ if any(map(is_vector, operands)):
                 return [self.plain(op, operands)]
             case _:

@@ -57,7 +57,7 @@ class SweepLanes(StraightLanes):
         # Nobody else holds the array, and some CPUs are slow to store under a mask.
         old = ir.value(llvm.LoadOp, [place], wide(item.type), UNALIGNED)
         is_stored, item = (self.in_order(it, self._step) for it in (is_stored, item))
-        ir.add(llvm.StoreOp, (self.select(is_stored, item, old), place), (), UNALIGNED)
+        ir.add(llvm.StoreOp, (self.fenced(self.select(is_stored, item, old)), place), (), UNALIGNED)
 
     def _foreseen(
         self,
@@ -107,6 +107,6 @@ class SweepLanes(StraightLanes):
 class _Trial(SweepLanes):
     """Works the term out for values that are only tried, and so minds no lane's failure."""
 
-    def give_up_if(self, condition: SSAValue) -> None:
-        if not is_vector(condition):
-            super().give_up_if(condition)
+    def require_zero(self, words: SSAValue) -> None:
+        if not is_vector(words):
+            super().require_zero(words)

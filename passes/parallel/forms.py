@@ -28,7 +28,7 @@ SIGNED_32, UNSIGNED_32 = full(32), (0, 2**32 - 1)
 RING = ("arith.addi", "arith.subi", "arith.muli")
 CASTS = ("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast")
 CHOICES = ("arith.select", "arith.minsi", "arith.maxsi")
-_BITWISE = ("arith.andi", "arith.ori", "arith.xori")
+BITWISE = ("arith.andi", "arith.ori", "arith.xori")
 _TURNS: Interval = (0, 2**16)
 _TURNS_GUESSED = 8
 _LARGEST_FACTOR = 2**24
@@ -144,7 +144,7 @@ class Forms:
             return name == "arith.andi" or self.size_in(op, 0)[0] >= 0
         if not all(self._is_narrow_for(it, block) for it in self._inputs(op)):
             return False
-        if name in (*RING, *_BITWISE, *CASTS, "arith.select"):
+        if name in (*RING, *BITWISE, *CASTS, "arith.select"):
             return True
         if name in CHOICES:
             return all(within(self.size_in(op, side), SIGNED_32) for side in (0, 1))
@@ -158,7 +158,7 @@ class Forms:
         op, name = use.operation, plain_name(use.operation)
         made = receiver_of(use) if op.successors else next(iter(op.results), None)
         is_mask = is_division(op) and "rem" in name and self.size_in(op, 0)[0] >= 0
-        is_blind = is_mask or op.successors or name in (*RING, *_BITWISE, "arith.trunci")
+        is_blind = is_mask or op.successors or name in (*RING, *BITWISE, "arith.trunci")
         return bool(is_blind) and made in self._narrow
 
     def _is_narrow_for(self, value: SSAValue, user: Block | None) -> bool:
