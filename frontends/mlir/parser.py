@@ -29,6 +29,7 @@ from ...dialects.attributes import (
 )
 from ...support.diagnostics import Errors, SourceError
 from ...support.source import Place, Source, Span
+from ..characters import unexpected_character
 from . import syntax
 
 _STOCK_DIALECTS = ("arith.", "func.", "math.", "memref.", "scf.")
@@ -129,6 +130,8 @@ class _LocatingParser(Parser):
         return super().resolve_operand(operand, type)
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        if allow_implicit_module and self._current_token.kind is MLIRTokenKind.EOF:
+            return ModuleOp([])
         try:
             return super().parse_module(allow_implicit_module)
         except ParseError as error:
@@ -242,6 +245,9 @@ def _reading(parser: _LocatingParser, offset: int) -> Iterator[None]:
         parser.start_at(offset)
         yield
     except ParseError as error:
+        if error.msg.startswith("Unexpected character"):
+            # xDSL would show one that is invisible as it is.
+            raise unexpected_character(parser.source, error.span.start) from None
         span = Span(parser.source, error.span.start, error.span.end)
         raise SourceError(error.msg, span) from None
     except (VerifyException, ValueError) as error:

@@ -119,6 +119,16 @@ def test_another_encoding_is_named(command, tmp_path, encoding):
     assert status == 1 and errors.startswith(f"a.harn:1:{column}: error: this is not UTF-8 text")
 
 
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_an_invisible_character_is_named(language):
+    (error,) = errors_in(PROGRAMS[language].replace("VALUE", "\x1b"), language)
+    assert error.message.endswith("unexpected character U+001B")
+
+
+def test_ir_may_be_empty(command, tmp_path):
+    assert command("check", write(tmp_path, "a.mlir", "// Nothing.\n")) == (0, "", "")
+
+
 def test_a_file_that_is_too_large(command, tmp_path):
     with write(tmp_path, "a.harn", "").open("r+b") as file:
         file.truncate(MAX_BYTES + 1)
