@@ -141,7 +141,21 @@ def test_cpu(tmp_path):
     assert ("vmulsd" in (tmp_path / "native").read_text()) == has_avx
 
 
-@pytest.mark.parametrize(("source", "emit"), [(KIT, "exe"), (SCORE, "so")], ids=["exe", "so"])
+@pytest.mark.parametrize(
+    ("source", "emit"),
+    [
+        pytest.param(KIT, "exe", id="exe"),
+        pytest.param(SCORE, "so", id="so"),
+        *(
+            pytest.param(ROOT / "examples" / name, emit, id=name, marks=pytest.mark.system)
+            for name, emit in (
+                ("sspur/library.ssp", "wasm"),
+                ("nyash/tank.nyash", "exe"),
+                ("hhat/spread.hat", "exe"),
+            )
+        ),
+    ],
+)
 def test_builds_repeat_byte_for_byte(tmp_path, source, emit):
     for seed in (1, 2):
         (folder := tmp_path / str(seed)).mkdir()
