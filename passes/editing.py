@@ -98,3 +98,9 @@ def split_after(op: Operation) -> Block:
     for result, argument in zip(op.results, rest.args, strict=True):
         result.replace_all_uses_with(argument)
     return rest
+
+
+def is_same_number(first: SSAValue, second: SSAValue) -> bool:
+    """Not every tier has merged equal constants."""
+    number = constant_of(first)
+    return first is second or (number is not None and number == constant_of(second))

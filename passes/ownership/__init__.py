@@ -16,6 +16,7 @@ from .counts import insert_counts
 from .fields import empty_ahead_of_updates
 from .lending import Lending, is_read
 from .loans import Loans
+from .overwrites import overwrite_sources
 from .reuse import reuse_objects, take_items_early, update_after_reads
 from .uniqueness import copy_ahead_of_loops, mark_unique_updates
 from .walks import pin_walks
@@ -39,6 +40,8 @@ class InsertCountsPass(ModulePass):
         if not users:
             return
         for name, function in users.items():
+            if any(isinstance(it, heap.AllocateOp) for it in graph.ops[name]):
+                overwrite_sources(function.body)
             if any(isinstance(it, heap.SetOp | heap.TakeOp) for it in graph.ops[name]):
                 for block in function.body.blocks:
                     update_after_reads(block)

@@ -7,7 +7,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from ...dialects import cells, heap
 from ...dialects.builder import Builder
 from ..analysis.cfg import Edge, edges, reverse_postorder
-from ..editing import constant_of, rebranch, replace
+from ..editing import is_same_number, rebranch, replace
 
 _MAX_TAKERS = 32
 _MAX_BLOCKS = 32
@@ -50,7 +50,7 @@ def take_items_early(block: Block) -> None:
         earlier = [it for it in users if positions.get(it, len(positions)) < positions[update]]
         reads: list[Operation] = []
         for user in sorted(earlier, key=positions.__getitem__, reverse=True):
-            if not isinstance(user, heap.GetOp) or not _is_same(user.index, update.index):
+            if not isinstance(user, heap.GetOp) or not is_same_number(user.index, update.index):
                 break
             reads.append(user)
         if not reads or update.array in update.operands[1:]:
@@ -65,12 +65,6 @@ def take_items_early(block: Block) -> None:
             replace(update, taken.results)
         else:
             update.operands[0] = taken.results[0]
-
-
-def _is_same(first: SSAValue, second: SSAValue) -> bool:
-    """Not every tier has merged equal constants."""
-    number = constant_of(first)
-    return first is second or (number is not None and number == constant_of(second))
 
 
 def reuse_objects(region: Region) -> None:
