@@ -207,6 +207,8 @@ class Forms:
         if op.name == "arith.sitofp":
             return op.operands[0] in self._free or op.operands[0] in self.consecutive
         is_product = plain_name(op) == "arith.muli" and not any(map(constant_of, op.operands))
+        # Items come as integers, and their conversion costs more than one product saves.
+        is_product &= not all(_is_item(it) for it in op.operands if it in self.varying)
         return is_product and self._multiplies_doubles and self._can_use_doubles(op)
 
     def _can_use_doubles(self, op: Operation | SSAValue) -> bool:
@@ -264,6 +266,10 @@ def _made_from_large(ops: Sequence[Operation]) -> set[SSAValue]:
             made = receiver_of(use) if op.successors else op.results[0] if stays else None
             found += [made] if made and made not in found else []
     return set(found)
+
+
+def _is_item(value: SSAValue) -> bool:
+    return isinstance(value.owner, Operation) and value.owner.name in ("heap.get", "heap.load")
 
 
 def _is_small_division(op: Operation) -> bool:

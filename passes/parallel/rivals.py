@@ -12,9 +12,11 @@ from ..analysis.cfg import Dominators, Loop, home_of, ops_in, ops_within
 from ..analysis.writes import Accesses, overlaps, read_by, written_by
 from ..cells.forwarding import Claims
 
+_Store = cells.VectorSetOp | cells.VectorPushOp
 
-def rivals_in(loop: Loop, accesses: Accesses, dominators: Dominators) -> list[cells.VectorSetOp]:
-    """The stores of numbers to a vector that is known ahead of the loop, or to a row that is."""
+
+def rivals_in(loop: Loop, accesses: Accesses, dominators: Dominators) -> list[_Store]:
+    """The stores and pushes of numbers to a vector that is known ahead of the loop, or to a row that is."""
     ops = ops_in(loop)
     is_stale = accesses.stale_in(ops)
 
@@ -29,11 +31,11 @@ def rivals_in(loop: Loop, accesses: Accesses, dominators: Dominators) -> list[ce
             and (isinstance(row, heap.GetOp) or Claims(dominators).hold_ahead_of(row, loop))
         )
 
-    stores = (op for op in ops if isinstance(op, cells.VectorSetOp) and cells.place_of(op))
+    stores = (op for op in ops if isinstance(op, _Store) and cells.place_of(op))
     return [op for op in stores if not heap.layout(op.items).references and is_known(op.vector)]
 
 
-def reads_rival(op: Operation, rivals: Sequence[cells.VectorSetOp]) -> bool:
+def reads_rival(op: Operation, rivals: Sequence[_Store]) -> bool:
     """Whether a test would surely fail."""
 
     def origin(vector: SSAValue) -> object:

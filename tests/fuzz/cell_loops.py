@@ -17,6 +17,7 @@ function grid(n, spare, start) {
     return rows
 }
 """
+_RESULTS = ("p[i][j] = sum % 1009", "q[a][j] = sum % 7", "total += sum")
 
 
 class Tables(Writer):
@@ -39,7 +40,7 @@ class Tables(Writer):
                 f"if {first} == 77 {{ p[a][j] = i }}",
                 *[
                     f"local sum = 0\n loop k in 0..n {{ sum += {product} }}\n {after}"
-                    for after in ("p[i][j] = sum % 1009", "q[a][j] = sum % 7", "total += sum")
+                    for after in _RESULTS
                 ],
             ]
         )
@@ -69,6 +70,29 @@ f(6, 0, 0, 0, 0)
             start = self.pick([1, 7, 7, 7, 2**31, 2**62])
             a, spare = self.pick([0, 1, 4, 5, size - 1]), self.pick([0, 0, 0, 3, -1, -5])
             yield size, a, spare, start, self.random.randrange(4)
+
+
+class Pushes(Tables):
+    """Products that are pushed to a row, which may be among those that they read."""
+
+    def program(self):
+        product = self.sum(["q[i][k]", "q[k][j]", "p[k][j]", "p[a].length()", "q[a][n + j - 1]"])
+        return f"""{_ROWS}
+function f(n, a, spare, start, same) {{
+    local p = grid(n, spare, start), q = same == 1 ? p : grid(n, 0, 5)
+    loop j in 0..n * (same & 1) {{ q[a].push(j) }}
+    loop i in 0..3 {{
+        local row = same == 0 ? [] : same == 2 ? p[a] : q[a]
+        loop j in 0..n {{
+            local sum = 0
+            loop k in 0..n {{ sum += {product} + q[i][k] * p[k][j] }}
+            row.push(sum % 1009)
+        }}
+        print(row)
+    }}
+}}
+f(6, 0, 0, 0, 1)
+"""
 
 
 class Boxes(Tables):
@@ -109,7 +133,7 @@ f(6, 0, 0, 0, 0)
 """
 
 
-FAMILIES = (Tables, Boxes)
+FAMILIES = (Tables, Pushes, Boxes)
 
 if __name__ == "__main__":
     main(FAMILIES)

@@ -7,7 +7,7 @@ import pytest
 from newel import engine
 from newel.engine.machine_code import has_wide_vectors, has_widest_vectors
 
-from .cell_loops import Boxes, Tables
+from .cell_loops import Boxes, Pushes, Tables
 from .lane_loops import Chains, Counts, Records, Sweeps
 from .loop_nests import Descents, Grids, Probes, Recursions, Sums, Vectors, compare
 from .parallel_loops import ending
@@ -28,6 +28,7 @@ LIMIT = 1_000_000
         (Descents, 3, ["heap-mark-prefetches"]),
         (Vectors, 2, ["heap-freeze-vectors"]),
         (Tables, 3, ["par-sweep-arrays", "raise-loops-to-par"] * has_wide_vectors("native")),
+        (Pushes, 2, ["raise-loops-to-par"] * has_wide_vectors("native")),
         (Boxes, 1, ["raise-loops-to-par"] * has_wide_vectors("native")),
         (Recursions, 4, ["core-share-calls"]),
     ],
