@@ -27,16 +27,22 @@ class _Place(NamedTuple):
 
 def gpu_meaning(op: Operation, machine: Any) -> Meaning | None:
     """While a thread runs, its machine's `place` says which it is."""
+
+    def place() -> _Place:
+        if machine.place is None:
+            raise error_at(op, f"`{op.name}` can run only in a kernel")
+        return machine.place
+
     match op:
         case gpu.LaunchFuncOp():
             return lambda *operands: _launch(op, machine, *operands)
         case gpu.BlockIdOp():
-            return lambda: machine.place.group
+            return lambda: place().group
         case gpu.ThreadIdOp():
-            return lambda: machine.place.lane
+            return lambda: place().lane
         case par.SharedOp():
             unset = [None] * op.items.get_shape()[0]
-            return lambda: machine.place.shared.setdefault(op, Array.of(list(unset)))
+            return lambda: place().shared.setdefault(op, Array.of(list(unset)))
         case par.HoldsOp():
             return lambda buffer, count: -(count <= buffer.length)
         case par.LoadRowOp():
@@ -44,7 +50,7 @@ def gpu_meaning(op: Operation, machine: Any) -> Meaning | None:
         case par.StoreRowOp():
             return _store_row
         case par.ShuffleOp():
-            return lambda value: _offer(machine.place, value, op.distance.value.data)
+            return lambda value: _offer(place(), value, op.distance.value.data)
         case _:
             return None
 

@@ -261,6 +261,8 @@ def parse(source: Source, context: Context, implicit_module: bool = True) -> Mod
             module = parser.parse_module(implicit_module)
             for loop in parser.unsigned_loops:
                 syntax.make_signed(loop)
+            if isinstance(module.location, UnknownLoc):
+                module.location = location(source.place(0))
             return module
     except SourceError:
         if not parser.is_in_function:

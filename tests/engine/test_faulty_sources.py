@@ -66,6 +66,7 @@ SEVERAL = {
     + mlir_function("f", "§%b = func.call @g() : () -> i64"),
     "mlir box without kinds": "module attributes {box.layouts = []} {\n"
     + (mlir_function("f", "§" + BOXED) + "}"),
+    "mlir whole module": '§harsh.block statements ":" inline { harsh.entry "a" }',
     "mlir call outside": "func.func @f() { return }\n§func.call @f() : () -> ()",
     "mlir property": '§"func.func"() <{sym_name = "f"}> ({ func.return }) : () -> ()',
     "mlir width": mlir_function("f", "%a = arith.constant 1 : §i10000000000"),
@@ -127,6 +128,19 @@ def test_an_invisible_character_is_named(language):
 
 def test_ir_may_be_empty(command, tmp_path):
     assert command("check", write(tmp_path, "a.mlir", "// Nothing.\n")) == (0, "", "")
+
+
+@pytest.mark.parametrize(
+    "op",
+    ["par.shuffle %x down 2 : i64", '"gpu.thread_id"() <{dimension = #gpu<dim x>}> : () -> index'],
+    ids=["shuffle", "thread"],
+)
+def test_a_thread_s_op_outside_a_kernel(command, tmp_path, op):
+    file = write(tmp_path, "a.mlir", mlir_function("f", f"%a = {op}"))
+    status, _, errors = command("run", file, "--tier", "interp", "--call", "f", 1)
+    assert (
+        status == 1 and errors.startswith(f"{file}:2:3: error: ") and "only in a kernel" in errors
+    )
 
 
 def test_a_file_that_is_too_large(command, tmp_path):

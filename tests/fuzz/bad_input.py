@@ -24,6 +24,7 @@ from newel.frontends.hhat import parser as hhat
 from newel.frontends.language import ENTRY_POINT, Wanted
 from newel.frontends.nyash import parser as nyash
 from newel.frontends.sspur import parser as sspur
+from newel.runtime.linked import NO_RESUME
 from newel.support.diagnostics import NewelError, RefusedError, SourceError
 
 from .mutations import damaged
@@ -74,6 +75,9 @@ def _judged(action, *arguments):
     try:
         return action(*arguments)
     except Exception as error:
+        if NO_RESUME.decode().strip() in str(error) and arguments[0].language == "mlir":
+            # IR may ask for this end, and the run then has no place to name.
+            return "refused"
         frame = traceback.extract_tb(error.__traceback__)[-1]
         raiser = f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
         if not isinstance(error, NewelError):
