@@ -109,6 +109,9 @@ class Interpreter:
         results: _Registers = [0] * len(self.functions[name].function_type.outputs)
         self._frames = [_Frame(results, range(len(results)), None, None)]
         self._proceed(self._enter(name, arguments))
+        if self._pause:
+            (op, _), self._pause = self._pause, None
+            raise error_at(op, f"`{op.name}` can run only in a kernel")
         return results
 
     def thread(self, name: str, arguments: Sequence[Any]) -> Iterator[Operation]:

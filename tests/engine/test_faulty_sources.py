@@ -132,11 +132,15 @@ def test_ir_may_be_empty(command, tmp_path):
 
 @pytest.mark.parametrize(
     "op",
-    ["par.shuffle %x down 2 : i64", '"gpu.thread_id"() <{dimension = #gpu<dim x>}> : () -> index'],
-    ids=["shuffle", "thread"],
+    [
+        "%a = par.shuffle %x down 2 : i64",
+        '%a = "gpu.thread_id"() <{dimension = #gpu<dim x>}> : () -> index',
+        "par.barrier",
+    ],
+    ids=["shuffle", "thread", "barrier"],
 )
 def test_a_thread_s_op_outside_a_kernel(command, tmp_path, op):
-    file = write(tmp_path, "a.mlir", mlir_function("f", f"%a = {op}"))
+    file = write(tmp_path, "a.mlir", mlir_function("f", op))
     status, _, errors = command("run", file, "--tier", "interp", "--call", "f", 1)
     assert (
         status == 1 and errors.startswith(f"{file}:2:3: error: ") and "only in a kernel" in errors
