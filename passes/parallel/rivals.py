@@ -16,7 +16,7 @@ _Store = cells.VectorSetOp | cells.VectorPushOp
 
 
 def rivals_in(loop: Loop, accesses: Accesses, dominators: Dominators) -> list[_Store]:
-    """The stores and pushes of numbers to a vector that is known ahead of the loop, or to a row that is."""
+    """What puts numbers in a vector that is known ahead of the loop, or in a row that is."""
     ops = ops_in(loop)
     is_stale = accesses.stale_in(ops)
 
