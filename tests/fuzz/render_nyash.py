@@ -68,8 +68,12 @@ class Nyash(Braced):
     def statement(self, node):
         match node:
             case model.Let((name,), model.Call(caught=True) as call):
-                attempt = f"try {{ {name} = {self.value(call)} }} catch (e) {{ {name} = 0 }}"
-                self.line(f"local {name} = 1; {attempt}", node)
+                # The model catches what fails in the callee, but not in its arguments.
+                given = {f"{name}_in{at}": self.value(it) for at, it in enumerate(call.arguments)}
+                ahead = "".join(f"local {own} = {value}; " for own, value in given.items())
+                made = f"{call.callee}({', '.join(given)})"
+                attempt = f"try {{ {name} = {made} }} catch (e) {{ {name} = 0 }}"
+                self.line(f"{ahead}local {name} = 1; {attempt}", node)
             case model.Let((name,), value):
                 self.line(f"local {name} = {self.holding(name, value)}", node)
             case model.Assign(_, model.Operation("put", operands)):

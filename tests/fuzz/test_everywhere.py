@@ -13,7 +13,7 @@ pytestmark = pytest.mark.system
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_sample_is_the_same_everywhere(language):
-    failures, counts = campaign.run(range(5), 50, language=language, effort=EVERYWHERE)
+    failures, counts = campaign.run(range(10, 15), 50, language=language, effort=EVERYWHERE)
     assert [str(it) for it in failures] == []
     assert counts[language, "finished"] + counts[language, "trapped"] == 5 * 50
     assert counts[language, "parallel"] and counts[language, "hot"]
@@ -23,7 +23,7 @@ def test_a_sample_is_the_same_everywhere(language):
 
 def test_a_bug_of_the_prover_is_caught_and_saved(tmp_path):
     with planted("refinement_off_by_one"):
-        failures, _ = campaign.run([0], 50, language="hat", effort=EVERYWHERE)
+        failures, _ = campaign.run([7], 50, language="hat", effort=EVERYWHERE)
     (failure,) = failures
     assert (failure.difference.stage.tier, failure.difference.error) == ("release", "")
     saved = campaign.save(failure, tmp_path).read_text()
