@@ -157,7 +157,6 @@ def hand_over(source: Heap, target: Heap, start: Ptr[U8]) -> bool:
     return True
 
 
-@outlined
 @inline
 def heap_at(heap_address: int) -> Heap:
     """That which `host.heap` gives."""
@@ -166,6 +165,7 @@ def heap_at(heap_address: int) -> Heap:
     return cast(Ptr[Heap], word)[0]
 
 
+@outlined
 def exchange(one: Heap, other: Heap) -> None:
     held = stack(Heap)
     libc.memcpy(cast(Ptr[U8], held), cast(Ptr[U8], one), _HEAP_SIZE)
