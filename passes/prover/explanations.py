@@ -16,7 +16,7 @@ from ..analysis import intervals
 from ..analysis.knowledge import type_range
 from ..analysis.ranges import Ranges
 from ..editing import constant_of
-from .proofs import Verdict, open_failures
+from .proofs import Verdict, is_certain, open_failures
 from .templates import Guess, Start
 
 _DEPTH = 3
@@ -47,6 +47,11 @@ def kind_of_check(op: Operation) -> str:
             return "unreachable"
         case _:
             return op.name.removeprefix("check.")
+
+
+def _is_about_types(op: Operation) -> bool:
+    """The numbers that stand for a value of any type, and for its type, mean nothing to a user."""
+    return kind_of_check(op) == "type"
 
 
 def _bound(value: int, width: int) -> str:
@@ -122,20 +127,18 @@ class Explainer:
                 return f"`{self._expression(op)}` is not MIN by -1"
             case check.BoundsOp():
                 return f"`0 <= {texts[0]} < {texts[1]}`"
-            case check.RequireOp() if _UNNAMED not in texts[0] and texts[0] not in (
-                "true",
-                "false",
-            ):
-                return f"`{texts[0]}`"
-            case check.RequireOp():
-                return "the condition holds"
+            case check.RequireOp() if _is_about_types(op):
+                return "the types are right"
+            case check.RequireOp() if not is_certain(op):
+                is_told = _UNNAMED not in texts[0] and texts[0] != "true"
+                return f"`{texts[0]}`" if is_told else "the condition holds"
             case _:
                 return "this place is never reached"
 
     def _known(self, op: Operation) -> str:
         """The intervals of what the check is about."""
         tested = op.operands[0].owner if isinstance(op, check.RequireOp) else op
-        if not isinstance(tested, Operation) or isinstance(op, check.FailOp):
+        if not isinstance(tested, Operation) or is_certain(op) or _is_about_types(op):
             return ""
         facts: dict[str, None] = {}
         for value, size in zip(
@@ -180,7 +183,7 @@ class Explainer:
         values = [
             f"{self.text(variable)} = {str(value).lower()}"
             for variable, value in verdict.example.items()
-            if self.text(variable) != _UNNAMED
+            if self.text(variable) != _UNNAMED and not _is_about_types(op)
         ]
         example = f"counterexample: {', '.join(dict.fromkeys(values))}" if values else ""
         return "; ".join(filter(None, [f"cannot prove that {claims}", self._known(op), example]))

@@ -16,6 +16,7 @@ from ..analysis.calls import CallGraph
 from ..analysis.cfg import Loop, successors
 from ..analysis.ranges import Ranges
 from ..analysis.summaries import Summaries
+from ..editing import constant_of
 from . import induction, templates
 from .encoding import Arrival, Call
 from .selection import (
@@ -278,11 +279,19 @@ def _bears_on(loop: Loop, op: Operation, ranges: Ranges) -> bool:
     return is_earlier or any(loop.header in it.blocks for it in around)
 
 
+def is_certain(op: Operation) -> bool:
+    """Whether the check fails whenever it is reached."""
+    is_false = isinstance(op, check.RequireOp) and constant_of(op.condition) == 0
+    return is_false or isinstance(op, check.FailOp)
+
+
 def _variables_at(op: Operation, ranges: Ranges) -> list[SSAValue]:
     """The parameters, the variables of the loops before the op, and what it has from calls."""
     entry = ranges.dominators.order[0]
     passed = [
         it for it in ranges.headers if op.parent and ranges.dominators.dominates(it, op.parent)
     ]
-    called = [it for it in op.operands if type(it.owner) is func.CallOp]
+    # What only the message shows has no part in a failure that is certain once it is reached.
+    operands = () if is_certain(op) else op.operands
+    called = [it for it in operands if type(it.owner) is func.CallOp]
     return [*(argument for block in (entry, *passed) for argument in block.args), *called]

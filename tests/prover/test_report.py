@@ -81,6 +81,15 @@ def test_reasons(tmp_path, body, reason):
     assert any(reason in check.reason for check in checks), checks
 
 
+def test_a_reason_shows_neither_tags_nor_the_making_of_a_message(tmp_path):
+    text = """function negated(x) { return -x }
+function small(n: Integer) { if n > 3 { throw "large: " + n } return n }"""
+    reasons = {(it.function, it.kind): it.reason for it in prove(tmp_path, text, "a.nyash")}
+    assert reasons["negated", "type"] == "cannot prove that the types are right"
+    thrown = r"cannot prove that this place is never reached; counterexample: n = \d+"
+    assert re.fullmatch(thrown, reasons["small", "throw"])
+
+
 def test_a_reason_names_the_invariant():
     checks = engine.prove(ROOT / "tests" / "prover" / "cases" / "sums.ssp")
     (post,) = [it for it in checks if (it.function, it.kind) == ("triangle", "post")]
