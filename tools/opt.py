@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import os
+import re
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -112,7 +113,7 @@ class NewelOpt(xDSLOptMain):
         results, lines_before = [], 0
         for chunk in whole.data.split(_SPLIT) if self.args.split_input_file else [whole.data]:
             results.append(self._process(whole._replace(data=b"\n" * lines_before + chunk)))
-            lines_before += chunk.count(b"\n")
+            lines_before += len(re.findall(rb"\r\n?|\n", chunk))
         text = f"{_SPLIT.decode()}\n".join(results)
         if self.args.output_file:
             write_output(self.args.output_file, text.encode())

@@ -1,6 +1,7 @@
 """How a command starts and ends."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -24,15 +25,27 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDONLY), mode))
+    # As a program's own output is, whatever the locale. A file's name keeps its bytes.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     gc.disable()
     # Python's own exit would take a tenth of a cold run to free what the compiler has made.
     os._exit(status_of(command) & 0xFF)
+
+
+def _require_current_folder() -> None:
+    """Without one, xDSL's import hook makes other modules fail to load."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise NewelError("the current folder has been deleted") from None
 
 
 def status_of(command: Callable[[], int]) -> int:
     """Run a command, report its failure, and give its exit status."""
     try:
         try:
+            _require_current_folder()
             with guarding_inputs():
                 return command()
         finally:

@@ -43,6 +43,8 @@ def export_public_functions(module: ModuleOp) -> dict[str, Diagnostic]:
         inputs, outputs = function.function_type.inputs, function.function_type.outputs
         if is_private(function) or function.is_declaration:
             continue
+        if name == ENTRY_POINT:
+            raise error_at(function, "a public function needs a name")
         function.sym_visibility = PRIVATE
         is_entry = name == "main" and not inputs and outputs.data in ((), (i32,), (i64,))
         if name == "main" and not is_entry:

@@ -72,6 +72,8 @@ class _Lexer(MLIRLexer):
             with suppress(UnicodeDecodeError):
                 StringLiteral.from_span(token.span).bytes_contents.decode()
                 return Token(MLIRTokenKind.STRING_LIT, token.span)
+            if self.input.content.endswith("@", 0, start_pos):
+                raise ParseError(token.span, "this name is not UTF-8 text")
         return token
 
 

@@ -114,6 +114,8 @@ def test_bad_input_gets_one_line(command, tmp_path, line, status, message):
         ("a.harn", b"fn f() -> int {\n  return 1 + * 2\n}", "a.harn:2:14: error: expected "),
         ("a.harn", b"fn f() -> int {\n  return true\n}", "a.harn:2:"),
         ("a.mlir", b"\nfunc.func @f(%x: ) {}", "a.mlir:2:"),
+        ("a.mlir", b'\nfunc.func private @"\\FF"()', "a.mlir:2:20: error: this name is not UTF-8"),
+        ("a.mlir", b'\nfunc.func @""() { return }', "a.mlir:2:1: error: a public function needs"),
     ],
 )
 def test_a_faulty_program_gets_its_place_and_line(command, tmp_path, action, name, data, start):
@@ -194,6 +196,30 @@ def test_a_path_that_is_not_utf8(tmp_path):
     assert newel("build", path, "-o", path.with_suffix("")).returncode == 0
     for result in (newel("run", path), execute(path.with_suffix(""))):
         assert result.stdout == KIT_PRINTS and result.stderr.endswith("caf? é.harn:2:45\n")
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "latin-1", "utf-8"])
+def test_reports_are_utf8_in_any_locale(tmp_path, encoding):
+    name = b"caf\xe9.harn"
+    write(tmp_path, os.fsdecode(name), "fn 表(a: int) -> int { return a + 1 }")
+    environment = {**os.environ, "PYTHONIOENCODING": f"{encoding}:strict"}
+    printed = subprocess.check_output([BIN / "newel", "prove", name], cwd=tmp_path, env=environment)
+    assert printed.startswith(name) and "`表`".encode() in printed
+
+
+@pytest.mark.parametrize("command", [("newel", "check"), ("newel-opt",)])
+def test_a_current_folder_that_has_been_deleted(tmp_path, command):
+    line = BIN / command[0], *command[1:], SCORE
+    result = execute("sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", *line, cwd=tmp_path)
+    assert result.returncode == 1
+    assert result.stderr == "newel: error: the current folder has been deleted\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_split_file_keeps_its_line_numbers(tmp_path, end):
+    (tmp_path / "a.mlir").write_bytes(end.join(["", "", "// -----", "?"]).encode())
+    result = execute(BIN / "newel-opt", "a.mlir", "--split-input-file", cwd=tmp_path)
+    assert result.stderr.startswith("a.mlir:4:1: error: ")
 
 
 def redirected(redirection, *arguments):
