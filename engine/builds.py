@@ -48,7 +48,7 @@ def build(
     """
     require_choice("`emit`", emit, EMITS)
     require_choice("the CPU", cpu, CPUS)
-    if isinstance(functions, str) or ENTRY_POINT in functions:
+    if isinstance(functions, str) or ENTRY_POINT in (functions := list(functions)):
         raise UsageError("the functions to export must be a list of names, none of them empty")
     machine = targets.choose(target, emit, cpu)
     # All that can be done with a WASI module is to run it.

@@ -61,13 +61,13 @@ def load_source(
     text: str,
     language: str,
     tier: Tier = "release",
-    name: str = "<string>",
+    name: str | os.PathLike[str] = "<string>",
     recursion_limit: int | None = None,
     use_profile: str | os.PathLike[str] | None = None,
 ) -> Program:
     """Compile text in the language that has this file extension. Errors call it `name`."""
     data = text.encode(errors="surrogatepass")
-    origin = Origin(name, language.removeprefix("."), data)
+    origin = Origin(os.fsdecode(name), language.removeprefix("."), data)
     return Program(origin.limited_to(recursion_limit).guided_by(use_profile), tier)
 
 

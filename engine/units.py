@@ -79,7 +79,7 @@ class Origin(NamedTuple):
 
     @staticmethod
     def of_file(path: str | os.PathLike[str]) -> "Origin":
-        name = os.fspath(path)
+        name = os.fsdecode(path)
         if os.path.isdir(name):
             name = _main_file(name)
         note_inputs([name])
