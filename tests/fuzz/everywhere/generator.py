@@ -104,7 +104,7 @@ class _Wider(Generator):
             )
             body = [read, self.update(totals[0], item)]
             if self.chance(0.5):
-                body += [*self.calculation()[:1], self.change(items, self.near(counter))]
+                body += [*self.calculation(), self.change(items, self.near(counter))]
             body += self.loop_exit() if self.chance(0.2) else []
         if is_while:
             step = Assign(counter.name, self.op("+", counter, self.pick(1, 1, 2)))
