@@ -52,7 +52,9 @@ def _mapping(
     store, *others = [op for op in ops if array in op.operands] or [None]
     ways = incoming(loop.header) or ()
     turns = [passed[array.index] for op, passed in ways if op is not entry.operation]
-    if others or not isinstance(store, heap.SetOp) or turns != [store.result] * (len(ways) - 1):
+    if others or not isinstance(store, heap.SetOp) or store.array is not array:
+        return None
+    if set(turns) != {store.result} or len(turns) != len(ways) - 1:
         return None
     inner = {b for it in loops if it.header in loop.blocks[1:] for b in it.blocks}
     for read in (op for op in ops if isinstance(op, heap.GetOp) and op.parent not in inner):
@@ -104,7 +106,7 @@ def _count_together(first: SSAValue, second: SSAValue, loop: Loop, entry: Operat
 
 def _overwrite(entry: Use, read: heap.GetOp, store: heap.SetOp) -> None:
     entry.operation.operands[entry.index] = read.array
-    read.operands = store.array, store.length, store.index
+    read.operands = store.array, read.length, store.index
     if heap.layout(read.items).references:
         # The item's parts can then be updated in place too.
         types, items = (heap.ARRAY, *read.items), {"items": read.items}

@@ -73,3 +73,47 @@ func.func private @not_if_the_sources_are_still_needed(%n: i64) -> !heap.array {
 ^done:
   func.return %old : !heap.array
 }
+
+// CHECK-LABEL: @not_if_the_new_array_is_only_an_item
+// CHECK: heap.allocate
+func.func private @not_if_the_new_array_is_only_an_item(%n: i64, %other: !heap.array) -> !heap.array {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %old = func.call @rows(%n) : (i64) -> !heap.array
+  %new = heap.allocate [!heap.array] %n
+  cf.br ^test(%zero, %new : i64, !heap.array)
+^test(%at: i64, %made: !heap.array):
+  %more = arith.cmpi slt, %at, %n : i64
+  cf.cond_br %more, ^turn, ^done
+^turn:
+  %row = heap.get [!heap.array] %old, %n, %at -> !heap.array
+  %filled = heap.set [!heap.array] %other, %n, %at (%made : !heap.array)
+  %next = arith.addi %at, %one : i64
+  cf.br ^test(%next, %filled : i64, !heap.array)
+^done:
+  func.return %made : !heap.array
+}
+
+// CHECK-LABEL: @the_read_keeps_its_own_length
+// CHECK: %two = arith.constant 2
+// CHECK-NOT: heap.allocate
+// CHECK: heap.take unique [!heap.array] %made, %two,
+func.func private @the_read_keeps_its_own_length() -> !heap.array {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %two = arith.constant 2 : i64
+  %old = func.call @rows(%two) : (i64) -> !heap.array
+  %new = heap.allocate [!heap.array] %two
+  cf.br ^test(%zero, %new : i64, !heap.array)
+^test(%at: i64, %made: !heap.array):
+  %more = arith.cmpi slt, %at, %two : i64
+  cf.cond_br %more, ^turn, ^done
+^turn:
+  %row = heap.get [!heap.array] %old, %two, %at -> !heap.array
+  %later = arith.constant 2 : i64
+  %filled = heap.set [!heap.array] %made, %later, %at (%row : !heap.array)
+  %next = arith.addi %at, %one : i64
+  cf.br ^test(%next, %filled : i64, !heap.array)
+^done:
+  func.return %made : !heap.array
+}
