@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, UnitAttr, f64, i1, i64
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ...dialects import cells, check, heap, par
 from ...dialects.attributes import callee_name
@@ -141,12 +141,12 @@ class Term:
 
     def _ahead_of_loop(self, old: SSAValue) -> SSAValue:
         """The same for one that the loop reads from values outside it, in any of its turns."""
-        read = old.owner
-        if not isinstance(read, Operation) or read.parent not in self._plan.loop.blocks:
+        if not isinstance(old, OpResult) or old.op.parent not in self._plan.loop.blocks:
             return self.copy_of(old)
+        read = old.op
         operands = list(map(self.copy_of, read.operands))
         parts = operands, read.result_types, read.properties, read.attributes
-        return self._ir.add(type(read), *parts).results[0]
+        return self._ir.add(type(read), *parts).results[old.index]
 
     def move_last(self, *captured: SSAValue) -> None:
         for it in captured:

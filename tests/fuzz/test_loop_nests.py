@@ -10,7 +10,7 @@ from newel.engine.machine_code import has_wide_vectors, has_widest_vectors
 from .cell_loops import Boxes, Pushes, Tables
 from .lane_loops import Chains, Counts, Records, Sweeps
 from .loop_nests import Descents, Grids, Probes, Recursions, Sums, Vectors, compare
-from .parallel_loops import ending
+from .parallel_loops import ending, raised
 
 LIMIT = 1_000_000
 
@@ -83,3 +83,24 @@ f(100)
     outcome = engine.run(engine.load_source(text, "nyash", "release"))
     assert outcome.output == "0\n328350\n250000328325\n"
     assert "Integer overflow" in outcome.trap.message
+
+
+def test_the_row_that_is_pushed_to_is_among_items_of_other_types():
+    """An item is then several values, and the vector is not the first. Row 0 is also read."""
+    text = """
+function f(n, row) {
+    local read = []
+    loop i in 0..n { read.push(i * i % 100) }
+    local rows = [read, 5, [1], 2.5]
+    loop j in 0..2 * n {
+        local sum = 0
+        loop i in 0..n { sum += read[i] * read.length() % 13 + j }
+        rows[row].push(sum)
+    }
+    print(rows)
+}
+f(2, 0)
+"""
+    plain, ahead = engine.load_source(text, "nyash", "interp").f, raised(text, "nyash").f
+    for row in range(4):
+        assert ending(ahead, (20, row)) == ending(plain, (20, row))
