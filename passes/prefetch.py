@@ -5,6 +5,7 @@ Each turn waits for its item, but the items of the next few levels lie side by s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr, i1
@@ -17,6 +18,7 @@ from .analysis.cfg import Dominators, Loop, find_loops, home_of, incoming, inner
 from .editing import constant_of
 
 _READS = ("heap.get", "heap.vector_get")
+_LINEAR = ("join", "arith.extui", "arith.addi", "arith.ori", "arith.muli", "arith.shli")
 _MAX_DEPTH = 8
 
 
@@ -39,8 +41,9 @@ def _descending_read(loop: Loop) -> Operation | None:
     reads = [op for op in ops_in(loop) if op.name in _READS]
     turns = [it for source, it in incoming(loop.header) or () if source.parent in loop.blocks]
     for at in loop.header.args if reads else ():
-        if all(_slope(passed[at.index], at, loop) == 2 for passed in turns):
-            return _leftmost([op for op in reads if _slope(op.operands[-1], at, loop)], loop)
+        slopes = _Slopes(at, loop)
+        if all(slopes.of(passed[at.index]) == 2 for passed in turns):
+            return _leftmost([op for op in reads if slopes.of(op.operands[-1])], loop)
     return None
 
 
@@ -51,32 +54,42 @@ def _leftmost(reads: Sequence[Operation], loop: Loop) -> Operation | None:
     return min(reads, key=lambda op: gap_between(indexes[op], indexes[reads[0]]) or 0, default=None)
 
 
-def _slope(value: SSAValue, at: SSAValue, loop: Loop, depth: int = 0) -> int | None:
-    """How many times `at` the value is, give or take a constant."""
-    owner = value.owner
-    if value is at:
-        return 1
-    if constant_of(value) is not None or value.type == i1:
-        return 0
-    if depth == _MAX_DEPTH or home_of(value) not in loop.blocks or owner is loop.header:
-        return None
-    if isinstance(value, BlockArgument):
-        name, sources = "join", [passed[value.index] for _, passed in incoming(value.block) or ()]
-    else:
-        assert isinstance(owner, Operation)
-        name, sources = check.plain_name(owner), list(owner.operands)
-    if name == "arith.select":
-        name, sources = "join", sources[1:]
-    if name not in ("join", "arith.extui", "arith.addi", "arith.ori", "arith.muli", "arith.shli"):
-        return None
-    slopes = [it for source in sources if (it := _slope(source, at, loop, depth + 1)) is not None]
-    if len(slopes) < len(sources):
-        return None
-    if name in ("join", "arith.extui"):
-        return slopes[0] if len(set(slopes)) == 1 else None
-    if name == "arith.muli":
-        factors = [constant_of(it) for it in sources]
-        return 2 * sum(slopes) if 2 in factors else None
-    if name == "arith.shli":
-        return 2 * slopes[0] if constant_of(sources[1]) == 1 else None
-    return sum(slopes)
+class _Slopes:
+    """How many times `at` each value is, give or take a constant."""
+
+    def __init__(self, at: SSAValue, loop: Loop) -> None:
+        self._at, self._loop = at, loop
+        # A row of joins has exponentially many paths.
+        self.of = cache(self._find)
+
+    def _find(self, value: SSAValue, depth: int = 0) -> int | None:
+        owner, loop = value.owner, self._loop
+        if value is self._at:
+            return 1
+        if constant_of(value) is not None or value.type == i1:
+            return 0
+        if depth == _MAX_DEPTH or home_of(value) not in loop.blocks or owner is loop.header:
+            return None
+        if isinstance(value, BlockArgument):
+            name, sources = (
+                "join",
+                [passed[value.index] for _, passed in incoming(value.block) or ()],
+            )
+        else:
+            assert isinstance(owner, Operation)
+            name, sources = check.plain_name(owner), list(owner.operands)
+        if name == "arith.select":
+            name, sources = "join", sources[1:]
+        if name not in _LINEAR:
+            return None
+        slopes = [it for source in sources if (it := self.of(source, depth + 1)) is not None]
+        if len(slopes) < len(sources):
+            return None
+        if name in ("join", "arith.extui"):
+            return slopes[0] if len(set(slopes)) == 1 else None
+        if name == "arith.muli":
+            factors = [constant_of(it) for it in sources]
+            return 2 * sum(slopes) if 2 in factors else None
+        if name == "arith.shli":
+            return 2 * slopes[0] if constant_of(sources[1]) == 1 else None
+        return sum(slopes)

@@ -104,3 +104,14 @@ f(2, 0)
     plain, ahead = engine.load_source(text, "nyash", "interp").f, raised(text, "nyash").f
     for row in range(4):
         assert ending(ahead, (20, row)) == ending(plain, (20, row))
+
+
+def test_a_row_of_choices_takes_no_exponential_time():
+    """Each leaves `x` as it is on all ways but one, and the search for a descent follows `x`."""
+    others = "".join(f"    else if c == {it} then t := t + xs[{it}]\n" for it in range(1, 14))
+    choices = "".join(
+        f"    c = xs[i + {it}]\n    if c == 0 then x := x + 1\n{others}" for it in range(8)
+    )
+    start = "fn f(xs: List[Int], n: Int) -> Int\n= do\n  var x = 0\n  var t = 0\n  for i in 0..n\n"
+    program = engine.load_source(f"{start}{choices}  x + t\n", "ssp", "release")
+    assert program.f([0] * 20, 3) == 24
