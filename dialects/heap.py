@@ -55,6 +55,8 @@ OUT_OF_MEMORY = "heap.out_of_memory"
 """On a module: the trap of an op that finds no memory."""
 COUNTED = "heap.counted"
 """On a module: its counts have been inserted, and no op may be moved any more."""
+SNUG = "heap.snug"
+"""On an update: its result stands for a new array, and so must not keep a far larger one alive."""
 
 
 def out_of_memory(module: ModuleOp) -> check.TrapAttr:

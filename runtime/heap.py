@@ -29,6 +29,7 @@ class Owner(Struct):
 _OWNER = 3 * WORD
 _LEAST_ROOM = 5 * WORD
 _FIRST_ITEMS = 4
+_MOST_SLACK = 4
 _MOST_WAITING = 64
 _KIND = IS_ARRAY | IS_WATCHED | MAX_WORDS << WORDS_BITS
 """The bits of a header that are only its number of references, if it is a plain object."""
@@ -198,6 +199,24 @@ def own(heap: Heap, items: Items, count: int, stride: int, shape: int) -> Items:
     if is_unique(cast(Object, items.owner)):
         return items
     return make_room(heap, items, count, 0, stride, shape)
+
+
+@inline
+def own_snugly(heap: Heap, items: Items, count: int, stride: int, shape: int) -> Items:
+    """The same, with no references past their end. A small slice moves out of its owner."""
+    held = cast(Object, items.owner)
+    if is_unique(held) and size_of(held) > _MOST_SLACK * count * stride + SMALL:
+        return _move_out(heap, items, count, stride, shape)
+    return reserve(heap, items, count, 0, stride, shape)
+
+
+@cold
+def _move_out(heap: Heap, items: Items, count: int, stride: int, shape: int) -> Items:
+    held = cast(Object, items.owner)
+    retain(held)
+    copy = _move(heap, items, count, 0, stride, shape)
+    release(heap, held)
+    return copy
 
 
 @inline

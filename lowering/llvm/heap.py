@@ -334,6 +334,11 @@ class HeapRules(CheckRules):
 
     @rule(heap.ReserveOp)
     def reserve(self, op: heap.ReserveOp, array: _Pair, *counts: SSAValue) -> _Pair:
+        if heap.SNUG in op.attributes and op.items.data:
+            given = self.heap(), array, counts[0], self._sizes(op)
+            array = self._library(library.own_snugly, given, POINTER, POINTER)
+            self._trap_if(self._is_null(op, array[0]))
+            return array
         if constant_of(op.extra) == 0:
             return self._trimmed(op, array, counts[0])
         return self._writable(op, array, *counts)

@@ -5,6 +5,7 @@ That is right whoever holds the old array, but saves work only if nobody does.
 
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import BlockArgument, Operation, Region, SSAValue, Use
 
 from ...dialects import heap
@@ -107,9 +108,11 @@ def _count_together(first: SSAValue, second: SSAValue, loop: Loop, entry: Operat
 def _overwrite(entry: Use, read: heap.GetOp, store: heap.SetOp) -> None:
     entry.operation.operands[entry.index] = read.array
     read.operands = store.array, read.length, store.index
+    first: Operation = store
     if heap.layout(read.items).references:
         # The item's parts can then be updated in place too.
         types, items = (heap.ARRAY, *read.items), {"items": read.items}
-        taken = Builder.ahead_of(read).add(heap.TakeOp, read.operands, types, items)
-        replace(read, taken.results[1:])
-        store.operands[0] = taken.results[0]
+        first = Builder.ahead_of(read).add(heap.TakeOp, read.operands, types, items)
+        replace(read, first.results[1:])
+        store.operands[0] = first.results[0]
+    first.attributes[heap.SNUG] = UnitAttr()

@@ -34,8 +34,9 @@ def copy_ahead_of_loops(region: Region) -> None:
                 elif _block_of(length, ahead) in members:
                     continue
                 operands = passed[array.index], length, builder.constant(0)
+                marks = {heap.SNUG: UnitAttr()} if heap.SNUG in update.attributes else {}
                 passed[array.index] = builder.value(
-                    heap.ReserveOp, operands, properties={"items": update.items}
+                    heap.ReserveOp, operands, heap.ARRAY, {"items": update.items}, marks
                 )
         if builder.block.first_op:
             builder.branch(loop.header, passed)

@@ -99,3 +99,22 @@ def test_what_cannot_be_instantiated_is_a_located_error(text, use, message):
     with pytest.raises(engine.SourceError, match=message) as caught:
         load(text.replace("§", ""))
     assert caught.value.diagnostic.where.start == text.index("§")
+
+
+@pytest.mark.parametrize(("type", "item"), [("Int", "j"), ("Str", "j.str")])
+def test_the_map_of_a_small_slice_lets_go_of_the_whole(type, item, monkeypatch, capfd):
+    text = f"""
+fn few(n: Int) -> List[{type}] = (0..n).map(j => {item}).drop(5).take(3)
+
+fn kept(n: Int) -> Int
+= do
+  var all = []
+  for i in 0..100
+    all := all.push(few(n + i).map(x => x + x))
+  all[99].str.len
+"""
+    kept = engine.load_source(text, "ssp", "dev").kept
+    monkeypatch.setenv("NEWEL_HEAP_MB", "8")
+    monkeypatch.setenv("NEWEL_DEBUG_HEAP", "1")
+    assert kept(20_000) == len("[10, 12, 14]" if type == "Int" else '["55", "66", "77"]')
+    assert capfd.readouterr().err == "live objects: 0\n"
