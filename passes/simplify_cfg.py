@@ -8,8 +8,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from .analysis.cfg import Edge, edges, incoming, is_plain_branch, regions_within
+from .analysis.cfg import (
+    Edge,
+    Loop,
+    edges,
+    incoming,
+    is_plain_branch,
+    regions_within,
+    reverse_postorder,
+)
 from .editing import erase, move_ops, rebranch, remove_arguments, remove_unreachable_blocks
+from .loop_versions import builder_ahead_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ def simplify(region: Region) -> None:
         _shorten_edges(block)
     blocks = remove_unreachable_blocks(region)
     _remove_one_valued_arguments(blocks)
+    if _join_entries(blocks):
+        _remove_one_valued_arguments(blocks := reverse_postorder(region))
     for block in blocks:
         while block.parent is not None and _absorb_successor(block, region):
             pass
@@ -55,6 +66,26 @@ def _past_empty_block(edge: Edge) -> Edge:
         return edge
     passed: dict[SSAValue, SSAValue] = dict(zip(edge.target.args, edge.arguments, strict=True))
     return Edge(jump.successors[0], tuple(passed.get(it, it) for it in jump.operands))
+
+
+def _join_entries(order: list[Block]) -> bool:
+    """Where the ways into a loop differ in a value that it never changes, so that it needs no
+    variable for that. Gives whether there was such a loop."""
+    rank, loops = {block: at for at, block in enumerate(order)}, list[Loop]()
+    for header in (it for it in order if it.args):
+        latches = {it for it in header.predecessors() if rank[it] >= rank[header]}
+        ways = (latches and incoming(header)) or ()
+        turns = [passed for branch, passed in ways if branch.parent in latches]
+        entries = [passed for branch, passed in ways if branch.parent not in latches]
+        if any(
+            all(passed[it.index] is it for passed in turns)
+            and len({passed[it.index] for passed in entries}) > 1
+            for it in header.args
+        ):
+            loops.append(Loop(header, [header], latches))
+    for loop in loops:
+        builder_ahead_of(loop)
+    return bool(loops)
 
 
 def _remove_one_valued_arguments(blocks: list[Block]) -> None:

@@ -78,3 +78,16 @@ func.func @nested(%a: i64) -> i64 {
   }
   func.return %r : i64
 }
+
+// CHECK-LABEL: @a_loop_with_two_ways_in_carries_only_what_it_changes
+// CHECK: cf.cond_br %c, ^[[AHEAD:\w+]](%a, %a : i64, i64), ^[[AHEAD]](%b, %b : i64, i64)
+// CHECK: ^turn(%sum: i64):
+func.func @a_loop_with_two_ways_in_carries_only_what_it_changes(%c: i1, %a: i64, %b: i64) -> i64 {
+  cf.cond_br %c, ^turn(%a, %a : i64, i64), ^turn(%b, %b : i64, i64)
+^turn(%sum: i64, %step: i64):
+  %next = arith.addi %sum, %step : i64
+  %more = arith.cmpi slt, %next, %b : i64
+  cf.cond_br %more, ^turn(%next, %step : i64, i64), ^done
+^done:
+  func.return %next : i64
+}
