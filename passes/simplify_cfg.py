@@ -74,7 +74,7 @@ def _join_entries(order: list[Block]) -> bool:
     rank, loops = {block: at for at, block in enumerate(order)}, list[Loop]()
     for header in (it for it in order if it.args):
         latches = {it for it in header.predecessors() if rank[it] >= rank[header]}
-        ways = (latches and incoming(header)) or ()
+        ways = (incoming(header) or []) if latches else []
         turns = [passed for branch, passed in ways if branch.parent in latches]
         entries = [passed for branch, passed in ways if branch.parent not in latches]
         if any(
