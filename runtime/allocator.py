@@ -30,6 +30,8 @@ from .values import write_int
 
 SMALL = 32 * WORD
 
+_STREAK = 8
+"""So many new cells of one size in a row are taken to be the first of a batch."""
 _BATCH = 2048
 _CACHE_LINE = 64
 """A batch starts on one, so that a cell of 32 or 64 bytes is fetched in one piece."""
@@ -66,6 +68,9 @@ class Heap(Struct):
     """`SMALL` once the heap is in use, or if it is being debugged, -1."""
     uncut: Ptr[U8]
     uncut_size: int
+    last_cut: int
+    streak: int
+    """How many cells of that size have been cut in a row."""
     size: int
     limit: int
     spares: Ptr[Block]
@@ -231,21 +236,31 @@ def _allocate_slowly(heap: Heap, size: int) -> Ptr[U8]:
         return _new_block(heap, size)
     if size > SMALL:
         return _medium_block(heap, size)
-    if heap.uncut_size < _BATCH:
+    if heap.uncut_size < _BATCH + _CACHE_LINE:
         chunk_size = min(max(heap.size, _FIRST_CHUNK), _LARGEST_CHUNK)
         chunk = _new_block(heap, chunk_size)
         if not chunk:
             return null()
-        lead = -address(chunk) & _CACHE_LINE - 1
-        heap.uncut = chunk + lead
-        heap.uncut_size = chunk_size - lead
-    first = heap.uncut
-    heap.uncut += _BATCH
-    heap.uncut_size -= _BATCH
+        heap.uncut, heap.uncut_size = chunk, chunk_size
+    heap.streak = heap.streak + 1 if size == heap.last_cut else 0
+    heap.last_cut = size
+    if heap.streak < _STREAK:
+        # The parts of one thing, which are made together and read together, then lie together.
+        return _cut(heap, size)
+    _cut(heap, -address(heap.uncut) & _CACHE_LINE - 1)
     offset = _BATCH // size * size
+    first = _cut(heap, offset)
     while offset > size:
         offset -= size
         deallocate(heap, first + offset, size)
+    return first
+
+
+@inline
+def _cut(heap: Heap, size: int) -> Ptr[U8]:
+    first = heap.uncut
+    heap.uncut += size
+    heap.uncut_size -= size
     return first
 
 
