@@ -55,6 +55,21 @@ def release(heap: Heap, held: Object) -> None:
 
 
 @inline
+def release_array(heap: Heap, owner: Object) -> None:
+    if was_last(owner):
+        destroy_array(heap, owner)
+
+
+@outlined
+def destroy_array(heap: Heap, dead: Object) -> None:
+    """Most arrays are texts or numbers, and need none of what `destroy` sets up."""
+    if references(dead.header) == 0:
+        free(heap, dead)
+    else:
+        _destroy_any(heap, dead)
+
+
+@inline
 def was_last(held: Object) -> bool:
     """Let go of an object. True if nobody else holds it, so that it is the caller's to free."""
     if not held:
@@ -251,7 +266,22 @@ def make_room(heap: Heap, items: Items, count: int, extra: int, stride: int, sha
         cell = spare_cell(heap, _total(room))
         if cell:
             return _owning(cell, room, 0, shape)
+    elif references(shape) == 0 and extra >= 0 and extra <= SMALL:
+        if not is_unique(cast(Object, items.owner)):
+            return _copy_plain(heap, items, count, extra, stride)
     return _move(heap, items, count, extra, stride, shape)
+
+
+@outlined
+def _copy_plain(heap: Heap, items: Items, count: int, extra: int, stride: int) -> Items:
+    """For items without references, which someone else goes on holding."""
+    size = count * stride
+    room = _first_room(size + extra * stride, extra, stride)
+    copy = _owning(allocate(heap, _total(room)), room, size, 0)
+    if copy.owner:
+        was_last(cast(Object, items.owner))
+        libc.memcpy(copy.start, items.start, size)
+    return copy
 
 
 @inline

@@ -151,7 +151,8 @@ class HeapRules(CheckRules):
 
     @rule(heap.ReleaseOp)
     def release(self, op: Operation, value: Converted) -> None:
-        self._library(library.release, (self.heap(), flatten([value])[0]))
+        held, *start = flatten([value])
+        self._library(library.release_array if start else library.release, (self.heap(), held))
 
     @rule(heap.OpenOp)
     def open(self, op: heap.OpenOp, held: SSAValue, *fields: Converted) -> Sequence[SSAValue]:

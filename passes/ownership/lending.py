@@ -15,6 +15,7 @@ from ..analysis.writes import NOWHERE, Places, Writes, overlaps, written_by
 
 _READS = (heap.LoadOp, cells.VectorGetOp)
 _STORES = (heap.StoreOp, cells.VectorSetOp)
+_CELLS = (heap.CellOp, cells.WatchedCellOp)
 _MAX_STEPS = 2000
 """Of the search from one read."""
 
@@ -45,7 +46,29 @@ def _released_by(op: Operation) -> Places:
     if isinstance(op, cells.StrongOp | cells.CollectOp):
         # A loan keeps its lender alive, and these could see that.
         return frozenset({None})
-    return NOWHERE if isinstance(op, cells.VectorPushOp) else written_by(op)
+    return NOWHERE if isinstance(op, cells.VectorPushOp) or _fills_new_cell(op) else written_by(op)
+
+
+def _fills_new_cell(store: Operation) -> bool:
+    """Whether it stores to fields that are still as null as their cell was made with."""
+    if not isinstance(store, heap.StoreOp) or not isinstance(made := store.object.owner, _CELLS):
+        return False
+    filled = _positions(store)
+    old = heap.references_among(it for at, it in enumerate(made.operands) if at in filled)
+    if made.parent is not store.parent or not all(isinstance(it.owner, heap.NullOp) for it in old):
+        return False
+    op = made.next_op
+    while op is not None and op is not store:
+        is_elsewhere = isinstance(op, heap.CellAccessOp) and not filled & _positions(op)
+        if store.object in op.operands[is_elsewhere:]:
+            return False
+        op = op.next_op
+    return True
+
+
+def _positions(access: heap.CellAccessOp) -> set[int]:
+    first = access.first.value.data
+    return set(range(first, first + len(access.operands) - 1 + len(access.results)))
 
 
 def _stays(read: Operation, writes: Writes) -> bool:
