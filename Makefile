@@ -33,6 +33,7 @@ fuzz: $(READY)
 	$(BIN)/python -m tests.fuzz.gpu_records 0 100
 	$(BIN)/python -m tests.fuzz.loop_nests 0 300
 	$(BIN)/python -m tests.fuzz.lane_loops 0 300
+	$(BIN)/python -m tests.fuzz.carried_values 0 300
 	$(BIN)/python -m tests.fuzz.cell_loops 0 100
 	$(BIN)/python -m tests.fuzz.rounds 0 100
 	$(BIN)/python -m tests.fuzz.linked 0 100

@@ -22,6 +22,8 @@ UNROLL = "llvm.unroll"
 """On each branch back to the start of a loop: LLVM is to write out all its turns."""
 STAY_ROLLED = "llvm.stay_rolled"
 """The same: LLVM is not to unroll it for a number of turns that is known only at run time."""
+NEVER_UNROLL = "llvm.never_unroll"
+"""The same: LLVM is not to unroll it at all."""
 
 ATOMIC_KINDS = {
     **{"addf": "addf", "addi": "addi", "andi": "andi", "assign": "", "maximumf": "maximumf"},

@@ -45,7 +45,8 @@ def to_llvm(
         from ..lowering.llvm.wasi import refuse_what_wasi_lacks
 
         refuse_what_wasi_lacks(CallGraph(module))
-    apply_pass(ConvertCoreToLlvmPass(flat_recursion or is_wasm, optimised), Context(), module)
+    conversion = ConvertCoreToLlvmPass(flat_recursion or is_wasm, optimised, not is_wasm)
+    apply_pass(conversion, Context(), module)
     if is_wasm:
         from ..lowering.llvm.wasi import use_stand_ins
 

@@ -49,6 +49,11 @@ def has_wide_vectors(cpu: Cpu, foreign: str = "") -> bool:
     return {"+avx2", "+fma"} <= set(features.split(",")) or triple.startswith(("aarch64", "arm64"))
 
 
+def has_permutes(cpu: Cpu, foreign: str = "") -> bool:
+    """Whether it has wide vectors, and one instruction puts 256 bits in any order of words."""
+    return not foreign and has_wide_vectors(cpu) and "+avx2" in describe(cpu)[2].split(",")
+
+
 def has_widest_vectors(cpu: Cpu, foreign: str = "") -> bool:
     """Whether one instruction moves, or takes the least of, eight 64-bit integers."""
     return not foreign and "+avx512f" in describe(cpu)[2].split(",")

@@ -105,18 +105,18 @@ def _profiling(origin: Origin | None) -> tuple[ModulePass, ...]:
     return _shared("profile-count", "profile-try-choices") if origin and origin.recording else ()
 
 
-def sequential_optimisations(tier: Tier, drains: bool = False) -> tuple[ModulePass, ...]:
+def sequential_optimisations(tier: Tier, drains: str = "") -> tuple[ModulePass, ...]:
     names = list(_OPTIMISATIONS[tier])
     if drains and "core-inline-recursion" in names:
         # It needs each recursion as it was written.
-        names.insert(names.index("core-inline-recursion"), "par-drain-calls")
+        names.insert(names.index("core-inline-recursion"), drains)
     return placement.with_steps(_shared(*names))
 
 
 def optimisations(tier: Tier, origin: Origin | None) -> tuple[ModulePass, ...]:
     """What a tier runs on a whole program, after the passes that decide the meaning."""
     steps, device = _parallel(tier, origin), origin.device if origin else "cpu"
-    drains = bool(steps) and _has_widest_vectors(origin)
+    drains = _drains(origin) if steps else ""
     if device == "cuda" or (device == "auto" and steps):
         choice = f"{{auto={str(device == 'auto').lower()}}}"
         steps = (*_shared(f"offload-loops{choice}"), *steps) if steps else ()
@@ -124,9 +124,12 @@ def optimisations(tier: Tier, origin: Origin | None) -> tuple[ModulePass, ...]:
     return *sequential_optimisations(tier, drains), *placement.with_steps(steps)
 
 
-def _has_widest_vectors(origin: Origin | None) -> bool:
+def _drains(origin: Origin | None) -> str:
     origin = origin or Origin("", "", b"")
-    return machine_code.has_widest_vectors(origin.cpu, origin.triple)
+    if machine_code.has_widest_vectors(origin.cpu, origin.triple):
+        return "par-drain-calls"
+    can_pack = machine_code.has_permutes(origin.cpu, origin.triple)
+    return "par-drain-calls{by_table=true}" if can_pack else ""
 
 
 def _parallel(tier: Tier, origin: Origin | None) -> tuple[ModulePass, ...]:
@@ -137,7 +140,7 @@ def _parallel(tier: Tier, origin: Origin | None) -> tuple[ModulePass, ...]:
     has_lanes = machine_code.has_wide_vectors(origin.cpu, origin.triple)
     if not has_lanes:
         return _shared("raise-loops-to-par{lanes=false}")
-    scans = str(_has_widest_vectors(origin)).lower()
+    scans = str(machine_code.has_widest_vectors(origin.cpu, origin.triple)).lower()
     return _shared(
         f"par-sweep-arrays{{scans={scans}}}", "raise-loops-to-par{lanes=true}", "par-skip-turns"
     )

@@ -47,6 +47,8 @@ _PASSES = {
     "core-split-functions": "newel.passes.pieces.long_functions:SplitFunctionsPass",
     "core-share-calls": "newel.passes.share_calls:ShareCallsPass",
     "core-select-branches": "newel.passes.select_branches:SelectBranchesPass",
+    "core-reduce-remainders": "newel.passes.remainders:ReduceRemaindersPass",
+    "core-shorten-chains": "newel.passes.short_chains:ShortenChainsPass",
     "core-narrow": "newel.passes.narrow:NarrowPass",
     "heap-lift-scans": "newel.passes.items:LiftScansPass",
     "core-fold": "newel.passes.fold:FoldPass",

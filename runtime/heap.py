@@ -261,14 +261,14 @@ def reserve_in_own(
 @cold
 def make_room(heap: Heap, items: Items, count: int, extra: int, stride: int, shape: int) -> Items:
     """Most calls make a small, new array, which needs no saving of registers."""
-    if not items.owner and count == 0 and extra >= 0 and extra <= SMALL:
+    is_little = extra >= 0 and extra <= SMALL
+    if is_little and not items.owner and count == 0:
         room = _first_room(extra * stride, extra, stride)
         cell = spare_cell(heap, _total(room))
         if cell:
             return _owning(cell, room, 0, shape)
-    elif references(shape) == 0 and extra >= 0 and extra <= SMALL:
-        if not is_unique(cast(Object, items.owner)):
-            return _copy_plain(heap, items, count, extra, stride)
+    elif is_little and references(shape) == 0 and not is_unique(cast(Object, items.owner)):
+        return _copy_plain(heap, items, count, extra, stride)
     return _move(heap, items, count, extra, stride, shape)
 
 

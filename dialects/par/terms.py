@@ -172,6 +172,7 @@ class DrainOp(IRDLOperation):
 
     The calls are made in any order. They differ only in the arguments at the `changing` positions.
     It gives -1 where it likes, and surely if a term fails or is negative, or if the sum overflows.
+    `by_table` has x86's AVX2 pack the deferred calls, which it has no one instruction for.
     """
 
     name = "par.drain"
@@ -179,8 +180,9 @@ class DrainOp(IRDLOperation):
     total = result_def(i64)
     callee = prop_def(SymbolRefAttr)
     changing = prop_def(DenseArrayBase.constr(i32))
+    by_table = opt_prop_def(UnitAttr)
 
-    assembly_format = f"$callee `changing` $changing {ARGUMENTS} attr-dict"
+    assembly_format = f"(`by_table` $by_table^)? $callee `changing` $changing {ARGUMENTS} attr-dict"
 
     def verify_(self) -> None:
         numbers = [at for at, it in enumerate(self.operand_types) if it in (i64, f64)]

@@ -31,7 +31,9 @@ class ConvertCoreToLlvmPass(ModulePass):
     flat_recursion: bool = False
     """Whether recursive calls keep their frames in memory, for a machine with a small stack."""
     optimised: bool = False
-    """Whether to run the passes that follow `heap-insert-counts`, and `core-mark-rolled-loops`."""
+    """Whether to run the last passes on loops, and those that follow `heap-insert-counts`."""
+    wide_products: bool = True
+    """Whether one instruction gives the high word of a product."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
@@ -45,7 +47,7 @@ class ConvertCoreToLlvmPass(ModulePass):
             ConvertMapsToLaunchesPass().apply(ctx, op)
             graph = CallGraph(op)
         if self.optimised:
-            MarkRolledLoopsPass().apply(ctx, op)
+            _tune_loops(ctx, op, graph, self.wide_products)
         # A program waits only for the imports of the dialects that it has.
         rules: list[type] = []
         if self.flat_recursion:
@@ -85,6 +87,19 @@ class ConvertCoreToLlvmPass(ModulePass):
         op.attributes = {
             name: it for name, it in op.attributes.items() if not isinstance(it, check.TrapAttr)
         }
+
+
+def _tune_loops(ctx: Context, module: ModuleOp, graph: CallGraph, wide_products: bool) -> None:
+    """These would hide from any later pass what a loop computes."""
+    MarkRolledLoopsPass().apply(ctx, module)
+    if graph.having("check.remui"):
+        from ...passes.remainders import ReduceRemaindersPass
+
+        ReduceRemaindersPass(wide_products).apply(ctx, module)
+    if graph.having("arith.minsi", "arith.maxsi"):
+        from ...passes.short_chains import ShortenChainsPass
+
+        ShortenChainsPass().apply(ctx, module)
 
 
 def _has_policies(graph: CallGraph) -> bool:

@@ -1,10 +1,11 @@
 """Some calls of `par.drain`, in lanes. They come from a `WorkStack`, and push those they make."""
 
+from array import array
 from collections.abc import Sequence
 from ctypes import sizeof
 
 from xdsl.dialects import func, llvm
-from xdsl.dialects.builtin import IntegerType, VectorType, i64
+from xdsl.dialects.builtin import IntegerType, VectorType, f64, i32, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import par
@@ -12,13 +13,20 @@ from ...runtime.layout import TERM_WORDS
 from ...runtime.pacing import LANES
 from ...runtime.subset import WORD
 from ...runtime.work_stacks import WorkStack
-from .lane_values import UNALIGNED, item_type, wide
+from .lane_values import UNALIGNED, wide
 from .lanes import Lanes
 from .parts import PartBuilder
 
 WORK = WorkStack.layout()
 _PACKED = 8
 """LLVM packs a longer vector by way of memory."""
+_PERMUTED = 4
+_SIGNS, _HALVES = VectorType(f64, [_PERMUTED]), VectorType(i32, [2 * _PERMUTED])
+_ORDERS = b"".join(
+    array("i", sorted(range(2 * _PERMUTED), key=lambda half: not chosen >> half // 2 & 1)).tobytes()
+    for chosen in range(1 << _PERMUTED)
+)
+"""For each choice of lanes, the halves of those ahead of the rest."""
 _TOTAL_BITS = 58
 """The sum of all lanes cannot wrap."""
 
@@ -66,15 +74,32 @@ class DrainLanes(Lanes):
         with self.under(self.everyone):
             self.give_up_if(self.compare("sgt", top, height_of(self._drain) - LANES))
         columns = [self.widened(self.get(it)) for it in op.operands]
-        for start in range(0, LANES, _PACKED):
-            chosen = self.some_of(self.as_condition(self.mask), start, _PACKED)
-            for column, values in enumerate(columns):
-                part = self.some_of(values, start, _PACKED)
-                blank = ir.value(llvm.UndefOp, (), VectorType(item_type(part), [_PACKED]))
-                (packed,) = ir.intrinsic("experimental.vector.compress", (part, chosen, blank))
+        size, pack = (
+            (_PERMUTED, self._permuted) if self._drain.by_table else (_PACKED, self._packed)
+        )
+        for start in range(0, LANES, size):
+            chosen, parts = pack(start, [self.some_of(it, start, size) for it in columns])
+            for column, part in enumerate(parts):
                 place = place_in(ir, self._drain, self._work, column, top)
-                ir.add(llvm.StoreOp, (packed, place), (), UNALIGNED)
-            bits = ir.resize(ir.value(llvm.BitcastOp, [chosen], IntegerType(_PACKED)), i64, False)
-            top = self.op(llvm.AddOp, top, self.intrinsic("ctpop", bits))
+                ir.add(llvm.StoreOp, (part, place), (), UNALIGNED)
+            top = self.op(llvm.AddOp, top, self.intrinsic("ctpop", chosen))
         ir.store(top, self._work, WORK.top.offset)
         return ()
+
+    def _packed(self, start: int, parts: Sequence[SSAValue]) -> tuple[SSAValue, list[SSAValue]]:
+        """A bit for each of these lanes that is under the mask, and the parts with those first."""
+        ir, chosen = self.ir, self.some_of(self.as_condition(self.mask), start, _PACKED)
+        given = [(it, chosen, ir.value(llvm.UndefOp, (), it.type)) for it in parts]
+        bits = ir.resize(ir.value(llvm.BitcastOp, [chosen], IntegerType(_PACKED)), i64, False)
+        return bits, [ir.intrinsic("experimental.vector.compress", it)[0] for it in given]
+
+    def _permuted(self, start: int, parts: Sequence[SSAValue]) -> tuple[SSAValue, list[SSAValue]]:
+        """The same for AVX2, for which LLVM would move each lane by way of memory."""
+        ir = self.ir
+        mask = self.mask if self.mask_type == i64 else self.cast(llvm.SExtOp, self.mask, i64)
+        signs = ir.value(llvm.BitcastOp, [self.some_of(mask, start, _PERMUTED)], _SIGNS)
+        bits = ir.resize(ir.intrinsic("x86.avx.movmsk.pd.256", [signs], [i32], ())[0], i64, False)
+        row = ir.item_at(ir.table(_ORDERS, i32), bits, _PERMUTED * WORD)
+        order = ir.value(llvm.LoadOp, [row], _HALVES, UNALIGNED)
+        given = [(ir.value(llvm.BitcastOp, [it], _HALVES), order) for it in parts]
+        return bits, [ir.intrinsic("x86.avx2.permd", it, overloads=())[0] for it in given]

@@ -7,7 +7,14 @@ from xdsl.dialects.builtin import ArrayAttr, Float32Type, ModuleOp, f64, i1, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import check
-from ...dialects.attributes import STAY_ROLLED, UNROLL, callee_name, error_at, symbol_reference
+from ...dialects.attributes import (
+    NEVER_UNROLL,
+    STAY_ROLLED,
+    UNROLL,
+    callee_name,
+    error_at,
+    symbol_reference,
+)
 from ...dialects.functions import HINTS, hints_attr, is_private, is_tail_call
 from ...dialects.llvm import NO_MEMORY
 from ...dialects.traits import integer_width
@@ -179,7 +186,7 @@ class FunctionRules(LlvmBuilder):
     @rule(cf.BranchOp)
     def jump(self, op: cf.BranchOp, *arguments: Converted) -> None:
         self.branch(self.target(op.successors[0]), flatten(arguments))
-        for hint in (UNROLL, STAY_ROLLED):
+        for hint in (UNROLL, STAY_ROLLED, NEVER_UNROLL):
             if hint in op.attributes and self.block.last_op:
                 self.block.last_op.attributes[hint] = op.attributes[hint]
 

@@ -13,7 +13,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, ModuleOp, StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ...dialects.attributes import STAY_ROLLED, UNPREDICTABLE, UNROLL, error_at
+from ...dialects.attributes import NEVER_UNROLL, STAY_ROLLED, UNPREDICTABLE, UNROLL, error_at
 from ...dialects.builder import FLOAT_PREDICATES, INTEGER_PREDICATES
 from ...dialects.llvm import (
     ALIAS_CLASS,
@@ -44,6 +44,7 @@ _WRAP_FLAGS = ("", " nsw", " nuw", " nuw nsw")
 _LOOP_HINTS = {
     UNROLL: '!{!"llvm.loop.unroll.full"}',
     STAY_ROLLED: '!{!"llvm.loop.unroll.runtime.disable"}',
+    NEVER_UNROLL: '!{!"llvm.loop.unroll.disable"}',
 }
 
 _WRITTEN = {

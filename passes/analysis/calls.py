@@ -176,3 +176,11 @@ def only_resumed(module: ModuleOp, graph: CallGraph) -> set[str]:
     resumed = graph.reachable(name for resumes, name in exports if resumes)
     first = [name for resumes, name in exports if not resumes]
     return resumed - graph.reachable([*graph.tried(), *first])
+
+
+def left_alone(module: ModuleOp, graph: CallGraph, but: str = "") -> set[str]:
+    """What is cold, or already the body of some op of `par`."""
+    named = [it for references in graph.references.values() for it in references]
+    bodies = (name for user, name in named if user.name[:4] == "par." and user.name != but)
+    messages = {name for user, name in named if user.name == "check.require"}
+    return only_resumed(module, graph) | graph.reachable(bodies) | messages

@@ -13,7 +13,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from ...dialects.functions import HINTS, hints_attr
-from ..analysis.calls import CallGraph, only_resumed
+from ..analysis.calls import CallGraph, left_alone
 from ..analysis.cfg import Dominators, Loop, find_loops, innermost, is_plain_branch
 from ..analysis.ranges import Ranges
 from ..analysis.summaries import Summaries
@@ -42,11 +42,11 @@ class RaiseLoopsPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp, listener: Listener | None = None) -> None:
         graph = CallGraph(op)
-        left_alone = _left_alone(op, graph)
+        skipped = left_alone(op, graph)
         recurring = graph.reachable(filter(graph.is_recursive, graph.functions))
         found: list[tuple[FuncOp, Dominators, list[Loop]]] = []
         for name, function in graph.functions.items():
-            if name not in left_alone and function.body.first_block is not function.body.last_block:
+            if name not in skipped and function.body.first_block is not function.body.last_block:
                 dominators = Dominators(function.body)
                 if (loops := find_loops(dominators)) and _is_plain(graph, name, dominators):
                     found.append((function, dominators, loops))
@@ -133,37 +133,34 @@ class SweepArraysPass(ModulePass):
 
 @dataclass(frozen=True)
 class DrainCallsPass(ModulePass):
-    """Let each pure recursion that only sums its own results make its calls by `par.drain`."""
+    """Let each pure recursion that only sums its own results make its calls by `par.drain`.
+
+    `by_table` is for a CPU that has AVX2, and not AVX-512.
+    """
 
     name = "par-drain-calls"
+
+    by_table: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         graph = CallGraph(op)
         recurring = graph.lone_recursions()
-        left_alone = _left_alone(op, graph) if recurring else ()
-        for name in (it for it in recurring if it not in left_alone):
+        skipped = left_alone(op, graph) if recurring else ()
+        for name in (it for it in recurring if it not in skipped):
             from .recursions import drain_calls
 
-            drain_calls(op, graph, name)
+            drain_calls(op, graph, name, self.by_table)
 
 
 def _with_loops(
     module: ModuleOp, graph: CallGraph, names: Iterable[str]
 ) -> Iterator[tuple[FuncOp, Dominators, list[Loop]]]:
-    left_alone = _left_alone(module, graph, but="par.ahead")
-    for function in (graph.functions[name] for name in names if name not in left_alone):
+    skipped = left_alone(module, graph, but="par.ahead")
+    for function in (graph.functions[name] for name in names if name not in skipped):
         if function.body.first_block is not function.body.last_block:
             dominators = Dominators(function.body)
             if loops := find_loops(dominators):
                 yield function, dominators, loops
-
-
-def _left_alone(module: ModuleOp, graph: CallGraph, but: str = "") -> set[str]:
-    """What is cold, or already the body of some op of `par`."""
-    named = [it for references in graph.references.values() for it in references]
-    bodies = (name for user, name in named if user.name[:4] == "par." and user.name != but)
-    messages = {name for user, name in named if user.name == "check.require"}
-    return only_resumed(module, graph) | graph.reachable(bodies) | messages
 
 
 def _is_plain(graph: CallGraph, name: str, dominators: Dominators) -> bool:

@@ -5,7 +5,16 @@ no partial sum can have overflowed. On any failure the recursion runs as it was 
 """
 
 from xdsl.dialects import arith, func
-from xdsl.dialects.builtin import DenseArrayBase, FunctionType, ModuleOp, StringAttr, f64, i32, i64
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    FunctionType,
+    ModuleOp,
+    StringAttr,
+    UnitAttr,
+    f64,
+    i32,
+    i64,
+)
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import check, par
@@ -33,7 +42,7 @@ from .terms import make_harmless
 _MAX_SIZE = 200
 
 
-def drain_calls(module: ModuleOp, graph: CallGraph, name: str) -> None:
+def drain_calls(module: ModuleOp, graph: CallGraph, name: str, by_table: bool) -> None:
     """For a function that is alone in its recursion. It stays as it is unless it suits lanes."""
     function, planner = graph.functions[name], Planner(graph, lanes=True, eager=False)
     calls = [call for call, callee in graph.references[name] if callee == name]
@@ -59,7 +68,7 @@ def drain_calls(module: ModuleOp, graph: CallGraph, name: str) -> None:
     if runs_in_lanes(term.body, [term.args[1 + it] for it in positions]):
         term.sym_name = StringAttr(unused_name(f"{name}.term", functions_of(module)))
         module.body.block.insert_op_after(term, function)
-        entry = _entry(module, function, term, positions)
+        entry = _entry(module, function, term, positions, by_table)
         for call in outside:
             call.callee = symbol_reference(entry)
 
@@ -166,7 +175,9 @@ def _require_natural(user: Operation, value: SSAValue) -> None:
     ir.require("natural", ir.compare("sge", value, ir.constant(0)), check.DEOPT)
 
 
-def _entry(module: ModuleOp, function: func.FuncOp, term: func.FuncOp, changing: list[int]) -> str:
+def _entry(
+    module: ModuleOp, function: func.FuncOp, term: func.FuncOp, changing: list[int], by_table: bool
+) -> str:
     name, type = function.sym_name.data, function.function_type
     entry_name = unused_name(f"{name}.drained", functions_of(module))
     entry = new_function(entry_name, type.inputs.data, [i64], function.location)
@@ -177,6 +188,7 @@ def _entry(module: ModuleOp, function: func.FuncOp, term: func.FuncOp, changing:
     properties = {
         "callee": symbol_reference(term.sym_name.data),
         "changing": DenseArrayBase.from_list(i32, changing),
+        **({"by_table": UnitAttr()} if by_table else {}),
     }
     total, done, plain = (
         ir.value(par.DrainOp, entry.args, i64, properties),

@@ -37,6 +37,8 @@ PASSES = (
     "core-inline-recursion",
     "core-mark-short-loops",
     "heap-mark-prefetches",
+    "core-shorten-chains",
+    "core-reduce-remainders",
 )
 _EDGES = (2**15, 46341, 2**31 - 1, 2**31, -(2**31), 2**62, 2**63 - 1, -(2**63) + 1)
 

@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from newel import engine
-from newel.engine.machine_code import has_wide_vectors, has_widest_vectors
+from newel.engine.machine_code import has_permutes, has_wide_vectors, has_widest_vectors
 
+from .carried_values import Choices, Remainders
 from .cell_loops import Boxes, Pushes, Tables
 from .lane_loops import Chains, Counts, Records, Sweeps
 from .loop_nests import Descents, Grids, Probes, Recursions, Sums, Vectors, compare
@@ -22,7 +23,9 @@ LIMIT = 1_000_000
         (Sums, 10, ["core-narrow", "core-select-branches"]),
         (Sweeps, 4, ["par-sweep-arrays"] * has_wide_vectors("native")),
         (Chains, 4, ["par-sweep-arrays"] * has_widest_vectors("native")),
-        (Counts, 9, ["par-drain-calls"] * has_widest_vectors("native")),
+        (Choices, 8, ["core-shorten-chains"]),
+        (Remainders, 8, ["core-reduce-remainders"]),
+        (Counts, 9, ["par-drain-calls"] * has_permutes("native")),
         (Records, 4, ["par-skip-turns"] * has_wide_vectors("native")),
         (Probes, 8, ["core-thread-branches"]),
         (Descents, 3, ["heap-mark-prefetches"]),

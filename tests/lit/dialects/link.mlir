@@ -4,7 +4,7 @@
 builtin.module attributes {profile.size = 2 : i64} {
 // An entry takes the context and gives a status even if it has no use for them, and owns its array.
 // LLVM:      define ccc {i64, i64} @"entry"(ptr %{{.*}}, ptr %{{.*}}, ptr %{{.*}}, i64 %{{.*}})
-// LLVM:      call ccc void @"newel.runtime.heap.release"
+// LLVM:      call ccc void @"newel.runtime.heap.release_array"
 func.func @entry(%xs: !heap.array, %n: i64) -> i64 attributes {link.entry} {
   func.return %n : i64
 }

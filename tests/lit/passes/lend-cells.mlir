@@ -118,3 +118,27 @@ func.func @a_walk_that_cuts_its_way_counts_each_step(%start: !heap.object) {
   heap.store [!heap.object] %node at 0 (%null : !heap.object) {heap.place = ["Node", "next"]}
   cf.br ^turn(%next : !heap.object)
 }
+
+// CHECK-LABEL: @the_first_store_to_a_new_cell_overwrites_nothing
+// CHECK-NOT: heap.retain %next
+// CHECK: func.return
+func.func private @the_first_store_to_a_new_cell_overwrites_nothing(%node: !heap.object, %other: !heap.object) -> i1 {
+  %null = heap.null : !heap.object
+  %next = heap.load [!heap.object] %node at 0 {heap.place = ["Node", "next"]} -> !heap.object
+  %new = heap.cell(%null : !heap.object)
+  heap.store [!heap.object] %new at 0 (%other : !heap.object) {heap.place = ["Node", "next"]}
+  %is_last = heap.is_null %next
+  func.return %is_last : i1
+}
+
+// CHECK-LABEL: @the_second_does
+// CHECK: heap.retain %next
+func.func private @the_second_does(%other: !heap.object) -> i1 {
+  %null = heap.null : !heap.object
+  %new = heap.cell(%null : !heap.object)
+  heap.store [!heap.object] %new at 0 (%other : !heap.object) {heap.place = ["Node", "next"]}
+  %next = heap.load [!heap.object] %new at 0 {heap.place = ["Node", "next"]} -> !heap.object
+  heap.store [!heap.object] %new at 0 (%null : !heap.object) {heap.place = ["Node", "next"]}
+  %is_last = heap.is_null %next
+  func.return %is_last : i1
+}
