@@ -15,6 +15,8 @@ from .units import Cpu
 NVPTX = "nvptx64-nvidia-cuda"
 _GPU = "sm_70", "+ptx70"
 """The first whose threads run on their own, as a lock and a barrier after a failure both need."""
+_LEAST_CASES_IN_TABLE = 9
+"""Below that, comparisons lose less to a table on random data than they gain on other."""
 
 LOCK = threading.RLock()
 """Held while code is compiled or loaded, never while it runs."""
@@ -132,7 +134,7 @@ class LlvmModule:
 
     @stage("LLVM: code generator")
     def object_code(self) -> bytes:
-        return self._machine.emit_object(self._module)
+        return self._generator().emit_object(self._module)
 
     @stage("LLVM: code generator")
     def hasty_object_code(self) -> bytes:
@@ -146,7 +148,13 @@ class LlvmModule:
 
         # Before DWARF 5, GNU `as` takes a file and its folder only as one path.
         directive = r'(?m)^(\s*\.file\s+\d+ )"((?:\\.|[^"\\])*)" "(.*)"$'
-        return re.sub(directive, joined, self._machine.emit_assembly(self._module))
+        return re.sub(directive, joined, self._generator().emit_assembly(self._module))
+
+    def _generator(self) -> Any:
+        # WebAssembly's target sets this for the whole process, to the two that suit it.
+        cases = 2 if self._machine.triple.startswith("wasm") else _LEAST_CASES_IN_TABLE
+        llvm.set_option("", f"-min-jump-table-entries={cases}")
+        return self._machine
 
     def bitcode(self) -> bytes:
         return self._module.as_bitcode()
