@@ -17,7 +17,7 @@ from .compiler import compiling, prepare, run_passes
 from .exports import may_run_long, signatures_of
 from .inspection import apply_pass
 from .library import LibraryModule, library_module, modules_of
-from .machine_code import LlvmModule
+from .machine_code import LlvmModule, has_permutes
 from .stages import listening, stage
 from .units import Cpu, Origin, Selection, Tier, Unit
 
@@ -45,6 +45,10 @@ def to_llvm(
         from ..lowering.llvm.wasi import refuse_what_wasi_lacks
 
         refuse_what_wasi_lacks(CallGraph(module))
+    if not has_permutes(cpu, triple):
+        # The IR may have been written for another machine.
+        for drain in (it for it in ops_within(module) if it.name == "par.drain"):
+            drain.properties.pop("by_table", None)
     conversion = ConvertCoreToLlvmPass(flat_recursion or is_wasm, optimised, not is_wasm)
     apply_pass(conversion, Context(), module)
     if is_wasm:

@@ -17,6 +17,8 @@ _GPU = "sm_70", "+ptx70"
 """The first whose threads run on their own, as a lock and a barrier after a failure both need."""
 _LEAST_CASES_IN_TABLE = 9
 """Below that, comparisons lose less to a table on random data than they gain on other."""
+_LEAST_CASES_FOR_INLINER = 4
+"""LLVM's own number, by which the inliner judges what a switch costs."""
 
 LOCK = threading.RLock()
 """Held while code is compiled or loaded, never while it runs."""
@@ -126,6 +128,7 @@ class LlvmModule:
 
     @stage("LLVM: optimiser")
     def optimise(self, level: int = 3) -> None:
+        self._use_tables_from(_LEAST_CASES_FOR_INLINER)
         options = llvm.create_pipeline_tuning_options(level)
         options.slp_vectorization = level > 1
         # A pass manager that runs a second time aborts the process.
@@ -151,10 +154,14 @@ class LlvmModule:
         return re.sub(directive, joined, self._generator().emit_assembly(self._module))
 
     def _generator(self) -> Any:
-        # WebAssembly's target sets this for the whole process, to the two that suit it.
-        cases = 2 if self._machine.triple.startswith("wasm") else _LEAST_CASES_IN_TABLE
-        llvm.set_option("", f"-min-jump-table-entries={cases}")
+        self._use_tables_from(_LEAST_CASES_IN_TABLE)
         return self._machine
+
+    def _use_tables_from(self, cases: int) -> None:
+        """It holds for the whole process, so each stage sets it, or would depend on the last."""
+        # WebAssembly's target sets it too, to the two that suit it.
+        least = 2 if self._machine.triple.startswith("wasm") else cases
+        llvm.set_option("", f"-min-jump-table-entries={least}")
 
     def bitcode(self) -> bytes:
         return self._module.as_bitcode()

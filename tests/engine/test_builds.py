@@ -11,7 +11,7 @@ from harness import BIN, ROOT, SCORE, execute, newel, succeed, system_program, w
 from samples import DEEP, KIT, KIT_PRINTS, KIT_TRAP
 
 from newel import engine
-from newel.engine.machine_code import describe
+from newel.engine.machine_code import LlvmModule, describe
 
 CALLER = Path(__file__).with_name("caller.c")
 CALLER_PRINTS = "0 117\n0 -3\n1 0\n2 0\n0 8\n0 1\n0 500\n2 0\n0 -2.5\n"
@@ -163,6 +163,42 @@ def test_builds_repeat_byte_for_byte(tmp_path, source, emit):
         arguments = "build", source.name, "--emit", emit, "-o", "out"
         succeed(BIN / "newel", *arguments, env={"PYTHONHASHSEED": seed}, cwd=folder)
     assert (tmp_path / "1" / "out").read_bytes() == (tmp_path / "2" / "out").read_bytes()
+
+
+def _switch_to_inline(stores):
+    cases = range(6)
+    return "\n".join(
+        [
+            *(f"declare void @case{it}()" for it in cases),
+            "define void @choose(i64 %x, ptr %p) {",
+            *(f"store volatile i64 {it}, ptr %p" for it in range(stores)),
+            f"switch i64 %x, label %none [{' '.join(f'i64 {it}, label %c{it}' for it in cases)}]",
+            *(f"c{it}: call void @case{it}() ret void" for it in cases),
+            "none: ret void }",
+            "define void @caller(i64 %x, ptr %p) { call void @choose(i64 %x, ptr %p) ret void }",
+        ]
+    )
+
+
+def test_inlining_does_not_depend_on_what_was_compiled_before():
+    def optimised_after(triple, stores):
+        LlvmModule("", "baseline", True, triple).object_code()
+        code = LlvmModule(_switch_to_inline(stores), "baseline", True)
+        code.optimise()
+        return code.text()
+
+    for stores in range(16):
+        assert optimised_after("", stores) == optimised_after("wasm32-wasi", stores)
+
+
+@pytest.mark.parametrize("target", [(), ("--target", "aarch64-linux-gnu")])
+def test_a_drain_for_avx2_builds_for_other_machines(tmp_path, target):
+    passes = "convert-sspur-to-core,guard-overflow,guard-recursion,core-simplify-cfg,core-fold,"
+    passes += "core-dce,par-drain-calls{by_table=true}"
+    source, drained = ROOT / "tests/lit/passes/drain-calls.ssp", tmp_path / "drained.mlir"
+    succeed(BIN / "newel-opt", source, "-p", passes, "-o", drained)
+    assert "par.drain by_table" in drained.read_text()
+    succeed(BIN / "newel", "build", drained, "--emit", "asm", "-o", tmp_path / "out.s", *target)
 
 
 @pytest.mark.parametrize(
