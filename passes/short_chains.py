@@ -23,6 +23,8 @@ from .parallel.indexes import formula_of, gap_between
 CHOICES = ("arith.minsi", "arith.maxsi")
 _SHIFTS = {"arith.addi": check.AddOp, "arith.subi": check.SubOp}
 _READS, _STORES = ("heap.get", "heap.vector_get"), ("heap.set", "heap.vector_set")
+_MAX_SIZE = 500
+"""Ops in a loop. The work on one grows with the square of that."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,12 @@ class ShortenChainsPass(ModulePass):
         skipped = left_alone(op, graph)
         for name in (it for it in graph.having(*CHOICES) if it not in skipped):
             for loop in innermost(find_loops(Dominators(graph.functions[name].body))):
-                choices = [it for it in ops_in(loop) if it.name in CHOICES]
-                late = _late_values(loop) if choices[1:] else set[SSAValue]()
-                for choice in choices:
-                    _regroup(choice, late)
+                ops = ops_in(loop)
+                choices = [it for it in ops if it.name in CHOICES]
+                if choices[1:] and len(ops) <= _MAX_SIZE:
+                    late = _late_values(loop)
+                    for choice in choices:
+                        _regroup(choice, late)
 
 
 def _late_values(loop: Loop) -> set[SSAValue]:
@@ -99,7 +103,7 @@ def _regroup(outer: Operation, late: set[SSAValue]) -> None:
     """`min(min(late, a), b)` becomes `min(late, min(a, b))`."""
     if not (pair := _late_first(outer, late)) or not (inner := _private_op(pair[0])):
         return
-    if check.plain_name(inner) in _SHIFTS:
+    if check.plain_name(inner) in _SHIFTS and pair[0] is inner.results[0]:
         inner = _distribute(inner, outer.name, late)
     if inner and inner.name == outer.name and (parts := _late_first(inner, late)):
         ir, kind = Builder.ahead_of(outer), type(outer)

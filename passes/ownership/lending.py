@@ -1,7 +1,7 @@
 """Spares a count for what is read from a cell, where nothing can overwrite it while it is used."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeGuard
 
 from xdsl.dialects.builtin import UnitAttr
@@ -18,6 +18,8 @@ _STORES = (heap.StoreOp, cells.VectorSetOp)
 _CELLS = (heap.CellOp, cells.WatchedCellOp)
 _MAX_STEPS = 2000
 """Of the search from one read."""
+_MAX_GAP = 200
+"""Ops from a new cell to a store that is still known to be its first."""
 
 
 class Lending:
@@ -26,7 +28,7 @@ class Lending:
 
     @cached_property
     def _writes(self) -> Writes:
-        return Writes(self._graph, _released_by)
+        return Writes(self._graph, cache(_released_by))
 
     def mark(self, reads: Iterable[Operation]) -> None:
         for read in reads:
@@ -58,12 +60,14 @@ def _fills_new_cell(store: Operation) -> bool:
     if made.parent is not store.parent or not all(isinstance(it.owner, heap.NullOp) for it in old):
         return False
     op = made.next_op
-    while op is not None and op is not store:
+    for _ in range(_MAX_GAP):
+        if op is None or op is store:
+            break
         is_elsewhere = isinstance(op, heap.CellAccessOp) and not filled & _positions(op)
         if store.object in op.operands[is_elsewhere:]:
             return False
         op = op.next_op
-    return True
+    return op is store
 
 
 def _positions(access: heap.CellAccessOp) -> set[int]:

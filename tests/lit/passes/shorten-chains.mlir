@@ -41,3 +41,16 @@ func.func @other_choices_and_negated_ones_stay(%a: i64, %b: i64, %c: i64) {
   %next = arith.minsi %negated, %b : i64
   cf.br ^turn(%next : i64)
 }
+
+// CHECK-LABEL: @the_flag_of_a_sum_is_not_the_sum
+// CHECK: %sum, %failed = check.addi %inner, %c
+// CHECK-NEXT: %either = arith.minsi %failed, %b
+func.func @the_flag_of_a_sum_is_not_the_sum(%a: i64, %b: i1, %c: i64) {
+  cf.br ^turn(%a : i64)
+^turn(%last: i64):
+  %inner = arith.minsi %last, %a : i64
+  %sum, %failed = check.addi %inner, %c overflow #check.handle : i64, i1
+  %either = arith.minsi %failed, %b : i1
+  %next = arith.select %either, %a, %sum : i64
+  cf.br ^turn(%next : i64)
+}
