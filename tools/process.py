@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from ..engine.files import guarding_inputs
 from ..support.diagnostics import NewelError
-from .start import end_by_signals
+from .start import end_by_signals, require_current_folder
 
 
 def report(message: object) -> None:
@@ -33,19 +33,11 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     os._exit(status_of(command) & 0xFF)
 
 
-def _require_current_folder() -> None:
-    """Without one, xDSL's import hook makes other modules fail to load."""
-    try:
-        os.getcwd()
-    except FileNotFoundError:
-        raise NewelError("the current folder has been deleted") from None
-
-
 def status_of(command: Callable[[], int]) -> int:
     """Run a command, report its failure, and give its exit status."""
     try:
         try:
-            _require_current_folder()
+            require_current_folder()
             with guarding_inputs():
                 return command()
         finally:

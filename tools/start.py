@@ -1,5 +1,6 @@
 """The installed commands. They look at the platform before they import what may fail on another."""
 
+import os
 import signal
 import sys
 from importlib import import_module
@@ -23,9 +24,18 @@ def end_by_signals() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
+def require_current_folder() -> None:
+    """Without one, xDSL's import hook makes other modules fail to load."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise NewelError("the current folder has been deleted") from None
+
+
 def _start(module: str) -> None:
     try:
         require_supported_platform()
+        require_current_folder()
     except NewelError as error:
         sys.exit(str(error))
     end_by_signals()
